@@ -1,0 +1,1 @@
+"""A bitemporal knowledge-graph memory."""

@@ -1,0 +1,1 @@
+"""Vectors, keywords and the graph: disposable, and rebuilt from the store."""

@@ -1,0 +1,1 @@
+"""Ranking, expansion and the recall block."""

@@ -1,0 +1,1 @@
+"""HTTP, MCP and the explorer."""

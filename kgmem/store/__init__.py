@@ -1,0 +1,1 @@
+"""Every line of SQL: schema, log, versions, locking and erasure."""

@@ -1,0 +1,1 @@
+"""Managing, fading, folding and summarising memories."""
