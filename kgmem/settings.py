@@ -82,7 +82,8 @@ def _checked(name: str, value: object, origin: str) -> object:
     if name not in _FIELDS:
         hint = " API keys come only from the environment." if "key" in name else did_you_mean(name, _FIELDS)
         raise KgmemError(f"There is no setting {name!r} ({origin}).{hint or ' `kgmem config` lists them.'}")
-    kind, bounds = type(_FIELDS[name].default), _FIELDS[name].metadata
+    kind: type = type(getattr(Settings, name))
+    bounds = _FIELDS[name].metadata
     if kind is bool:
         wanted, read = "true or false", _WORDS.get(str(value).lower())
         if read is not None:
