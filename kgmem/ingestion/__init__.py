@@ -1,0 +1,1 @@
+"""From messages to claims: storing, extracting and relating."""

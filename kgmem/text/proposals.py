@@ -1,0 +1,84 @@
+"""What an extractor is given, and what it proposes. Ingestion logs the proposals and the rule of time decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from kgmem.model import Cardinality, Declaration, Relation, When
+from kgmem.values import Value
+
+# deny: it does not hold (from `when`). retract: it was never true. cancel: a plan is called off.
+Action = Literal["assert", "deny", "retract", "cancel"]
+
+EVENT_TYPES = ("activity", "plan", "milestone", "preference", "social")
+CATEGORIES = ("person", "preference", "project", "decision", "event", "insight")
+UNDATED = When()
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """A message as an extractor reads it: secrets redacted, sentences split, and the time settled."""
+
+    sentences: tuple[str, ...]
+    said: int
+    offset: int = 0  # seconds east of UTC where it was said
+    speaker: str = "user"
+    role: str = "user"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fact:
+    """One proposed claim. Without a subject and a predicate it is a fact with text only.
+
+    Ingestion adds the denial that goes with a stated end (`when.end`) or with `formerly`, and
+    makes the form `on` when the predicate is an event.
+    """
+
+    sentence: int  # the index, in its utterance, of the sentence it was read from
+    subject: Value | None = None
+    predicate: str | None = None
+    value: Value | None = None  # None when a whole slot is denied
+    text: str | None = None  # this one fact in words; None when the triple's own wording will do
+    when: When = UNDATED
+    action: Action = "assert"
+    cardinality: Cardinality = "many"  # declares the predicate, if it is new to the collection and the vocabulary
+    confidence: float = 0.8
+    category: str | None = None
+    event_type: str | None = None
+    tags: tuple[str, ...] = ()
+    links: tuple[tuple[Relation, int], ...] = ()  # to known facts, by id
+    remembered: bool = False  # the speaker asked for it to be remembered
+
+
+@dataclass(frozen=True, slots=True)
+class Alias:
+    """A stated second name: "Robert, who goes by Bob"."""
+
+    sentence: int
+    alias: Value
+    into: Value
+
+
+Proposal = Fact | Alias
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """A fact that the collection already holds, shown to a model so that it can link to it."""
+
+    id: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What a model made of a batch of utterances."""
+
+    proposals: Sequence[Sequence[Proposal]]  # one sequence for each utterance, in order
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class LlmExtractor(Protocol):
+    def read(self, utterances: Sequence[Utterance], vocabulary: Sequence[Declaration], known: Sequence[Known]) -> Reply:
+        """Make one call. Any failure is a KgmemError, and leaves these messages pending."""
