@@ -1,0 +1,105 @@
+"""Redacts keys of known formats, and values labelled as passwords or keys."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+MASK = "[redacted]"
+
+# What stands between a label and its value: `password="x"`, "password for the router is x", "changed my password to x".
+_LABELLED = r"""
+    (?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])|(?<=PG)))(?P<label>{labels})
+    (?: (?P<assigned>["'`*]{{0,2}}[ \t]{{0,20}}(?:=>|:=|=(?!=)|:\*{{0,2}})[ \t]{{0,20}})
+      | (?:[ ](?:for|to|of|on|at)(?:[ ][\w.@'’-]{{1,40}}){{1,4}}?)?
+        (?:(?:[ ](?:is|was)|['’]s)(?:[ ](?:now|still|just))?(?:[ ](?:set|changed|reset)[ ]to)?:?|[ ]to|:)[ \t]{{1,20}}
+      | (?P<adjacent>[ ]) )
+    (?: (?P<quote>["'`“‘])(?P<quoted>[^\n]{{1,200}}?)(?:(?P=quote)|[”’])(?!\w) | (?P<value>[^\s"'`]\S{{0,4000}}) )
+"""
+# A variable, a call or a placeholder where a secret would be.
+_STAND_IN = re.compile(
+    r"\$\{?[A-Z_]+\}?$|\$[({]|[<{\[].*[>}\]]$|[\w.]+[(\[]|[*x•.…_-]+$|(?:self|os|process|args)\.|(?i:your)[_ -]"
+)
+_PLAIN_WORD = re.compile(r"[^\W\d_][a-zà-ÿ]*(?:[-'’/][a-z]+)*")
+_CLAUSE_END = re.compile(r"[ \t]*(?:[\n.,;!)]|$)| (?:and|but|if|so|btw)\b")
+
+
+@dataclass(frozen=True)
+class _Rules:
+    formats: tuple[tuple[str, tuple[str, ...], str], ...]  # kind, hints and pattern
+    kinds: dict[str, str]  # by label, without spaces
+    values: dict[str, str]
+    harmless: frozenset[str]
+    hints: frozenset[str]
+    labelled: re.Pattern[str]
+
+
+@cache
+def _rules() -> _Rules:
+    data = tomllib.loads((files("kgmem.text") / "data" / "secrets.toml").read_text(encoding="utf-8"))
+    labels = {label: kind for kind, names in data["labels"].items() for label in names}
+    choice = "|".join(label.replace(" ", "[ _-]?") for label in sorted(labels, key=len, reverse=True))
+    return _Rules(
+        formats=tuple((kind, tuple(rule["hints"]), rule["pattern"]) for kind, rule in data["formats"].items()),
+        kinds={_squeezed(label): kind for label, kind in labels.items()},
+        values={_squeezed(label): pattern for label, pattern in data["values"].items()},
+        harmless=frozenset(data["words"]["harmless"]),
+        hints=frozenset(label.split()[-1] for label in labels),
+        labelled=re.compile(_LABELLED.format(labels=choice), re.VERBOSE | re.IGNORECASE | re.ASCII),
+    )
+
+
+def redact(text: str) -> tuple[str, tuple[str, ...]]:
+    """The text with each secret masked, and the kinds of secret that were found."""
+    rules, lowered = _rules(), text.lower()
+    found: list[str] = []
+    for kind, hints, pattern in rules.formats:
+        if any(hint in lowered for hint in hints):
+            spans = [match.span(match.lastindex or 0) for match in re.finditer(pattern, text, re.ASCII)]
+            found += [kind] * len(spans)
+            text = _masked(text, spans)
+    if any(hint in lowered for hint in rules.hints):
+        spans, at = [], 0
+        while match := rules.labelled.search(text, at):
+            label = _squeezed(match["label"])
+            if span := _secret(match, label, rules):
+                spans.append(span)
+                found.append(rules.kinds[label])
+            at = span[1] if span else match.end("label")
+        text = _masked(text, spans)
+    return text, tuple(dict.fromkeys(found))
+
+
+def _secret(match: re.Match[str], label: str, rules: _Rules) -> tuple[int, int] | None:
+    """Where the value after a label lies, unless it is ordinary prose or code."""
+    value = match["quoted"] or match["value"].rstrip(".,;:?)\"'`*") or match["value"]
+    start = match.start("quoted" if match["quoted"] else "value")
+    end = start + len(value)
+    if value.startswith(MASK) or _STAND_IN.match(value) or not re.fullmatch(rules.values.get(label, ".{3,}"), value):
+        return None
+    if match["quoted"]:
+        return start, end
+    if value.lower().rstrip("!") in rules.harmless:
+        return None
+    if match["adjacent"]:
+        return (start, end) if len(value) > 3 and re.search(r"\d", value) and "-" not in value[:4] else None
+    if value.isdigit() and len(value) < 4:
+        return None
+    if not _PLAIN_WORD.fullmatch(value.rstrip("!")):
+        return start, end
+    # One plain word is a password if it is assigned, or if it ends its clause and does not describe: "is expired".
+    between = match.string[match.end("label") : start]
+    if "=" in between:
+        return start, end
+    describes = not match["assigned"] and (value.endswith(("ed", "ing", "ly", "able")) or between.endswith("to "))
+    return (start, end) if _CLAUSE_END.match(match.string, end) and not describes else None
+
+
+def _squeezed(label: str) -> str:
+    return re.sub("[ _-]", "", label.lower())
+
+
+def _masked(text: str, spans: list[tuple[int, int]]) -> str:
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    return MASK.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
