@@ -46,14 +46,14 @@ def read_text(path: FilePath, encoding: str | None = None, *, limit: int | None 
 
 def decode_text(raw: bytes, encoding: str | None = None, *, name: str = "The input") -> str:
     """As `read_text`, for bytes that came from a pipe."""
-    with _decoded(io.BytesIO(raw), encoding, name) as stream:
+    with decoded(io.BytesIO(raw), encoding, name) as stream:
         return stream.read()
 
 
 @contextmanager
 def open_text(path: FilePath, encoding: str | None = None) -> Iterator[TextIO]:
     """A file as a stream of text with line feeds. All of it is checked against its encoding before it opens."""
-    with open_bytes(path) as raw, _decoded(raw, encoding, str(path)) as stream:
+    with open_bytes(path) as raw, decoded(raw, encoding, str(path)) as stream:
         yield stream
 
 
@@ -100,7 +100,8 @@ def _explained(path: FilePath) -> Iterator[None]:
         raise KgmemError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def _decoded(raw: BinaryIO, encoding: str | None, name: str) -> TextIO:
+def decoded(raw: BinaryIO, encoding: str | None, name: str) -> TextIO:
+    """Seekable bytes as a stream of text. Messages call them `name`."""
     sample = raw.read(_SAMPLE)
     if sample.startswith(_BINARY):
         raise _binary(name)

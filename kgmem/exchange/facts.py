@@ -1,0 +1,225 @@
+"""Reads the rows of a table as facts, and sets aside the rows that are bad."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from kgmem import limits
+from kgmem.errors import KgmemError
+from kgmem.exchange import words
+from kgmem.exchange.cells import CellReader, text_of
+from kgmem.exchange.columns import TIMES, layout_of, predicate_of
+from kgmem.exchange.options import Options
+from kgmem.exchange.report import Reject
+from kgmem.exchange.table import Cells, Row, Table, Unreadable, shown
+from kgmem.model import NO_DETAILS, Details, When
+from kgmem.periods import Period
+from kgmem.values import Entity, Value
+
+_CACHED = 1 << 16
+
+
+class Fact(NamedTuple):
+    """One claim of one row. A tuple, because a million are held at once."""
+
+    line: int
+    subject: Value
+    predicate: str
+    value: Value | None  # None denies the whole slot
+    when: When
+    said: Period | None
+    details: Details
+    recorded: int | None
+    retracted: int | None
+    denial: bool
+    ending: Period | None  # when it stopped, if the row says so; a start equal to the end speaks only of that period
+
+
+@dataclass(frozen=True)
+class Facts:
+    format: str
+    rows: int
+    facts: list[Fact]
+    rejects: list[Reject]
+    notes: list[str]
+    one: list[str]  # the predicates to declare, as the facts spell them
+
+
+def read_facts(table: Table, name: str, options: Options) -> Facts:
+    if not any(table.header):
+        for line, cells in table.rows():
+            if isinstance(cells, Unreadable):
+                raise KgmemError(f"{name}, line {line}: {cells.cause}")
+        raise KgmemError(f"{name} has no header and no rows. Name the columns first: subject, predicate, object.")
+    return _Reader(table, name, options).read()
+
+
+class _Reader:
+    def __init__(self, table: Table, name: str, options: Options) -> None:
+        self._table, self._name = table, name
+        self._layout = layout_of(table.header, options, name)
+        self._roles = self._layout.roles
+        self._options = replace(options, one=self._spelt(options.one), text=self._spelt(options.text))
+        self._nothing: list[Value | None] = [None] if options.deny_empty else []
+        self._cells = CellReader(table, self._options)
+        self._entity = lru_cache(_CACHED)(Entity)
+        self._predicate = lru_cache(_CACHED)(_predicate)
+        self._when = lru_cache(_CACHED)(self._valid_time)
+        self._times = lru_cache(_CACHED)(self._other_times)
+        self._details = lru_cache(_CACHED)(self._provenance)
+
+    def read(self) -> Facts:
+        last = self._survey()
+        notes = [*self._table.notes, *self._cells.settle(self._name)]
+        if self._layout.ignored:
+            ignored = ", ".join(map(shown, self._layout.ignored[:20]))
+            notes.append(
+                f"These columns were left out: {ignored}. --map gives one a role, and --wide imports them all."
+            )
+        count, facts, rejects = 0, list[Fact](), []
+        for line, cells in self._rows():
+            count += 1
+            try:
+                if isinstance(cells, Unreadable):
+                    raise KgmemError(cells.cause)
+                if line == last:
+                    self._refuse_total(cells)
+                facts += self._facts(line, cells)
+            except KgmemError as error:
+                rejects.append(Reject(line, str(error)))
+        return Facts(self._table.format, count, facts, rejects, notes, list(self._options.one))
+
+    def _spelt(self, predicates: Any) -> list[str]:
+        """A predicate that comes from a heading may be named as the heading is written."""
+        headings = {*self._layout.wide.values(), self._layout.predicate}
+        return [predicate_of(name) if predicate_of(name) in headings else name for name in predicates]
+
+    def _rows(self) -> Iterator[Row]:
+        # Files that were joined end to end repeat their header.
+        header = list(self._table.header)
+        return (row for row in self._table.rows() if row[1] != header)
+
+    def _survey(self) -> int:
+        """Show every cell to the cell reader. Returns the last line."""
+        times = [(role, self._roles[role]) for role in TIMES if role in self._roles]
+        line, roles = 0, self._roles
+        for line, cells in self._rows():
+            if isinstance(cells, Unreadable):
+                continue
+            for role, place in times:
+                if cells[place] != "":
+                    self._cells.see_time(role, line, cells[place])
+            values = [(predicate, cells[place]) for place, predicate in self._layout.wide.items()]
+            if "value" in roles:
+                try:
+                    values.append((self._row_predicate(cells), cells[roles["value"]]))
+                except KgmemError:
+                    continue
+            for predicate, cell in values:
+                for part in _parts(cell):
+                    self._cells.see_value(predicate, line, part)
+            if "confidence" in roles:
+                self._cells.see_share(line, cells[roles["confidence"]])
+        return line
+
+    def _facts(self, line: int, cells: Cells) -> list[Fact]:
+        for place in self._layout.unnamed:
+            if cells[place] != "" and self._options.wide:
+                raise KgmemError(f"{shown(cells[place])} stands in column {place + 1}, which has no name. Name it.")
+        texts = {role: text_of(cells[place]) for role, place in self._roles.items() if role not in ("object", "value")}
+        if not texts["subject"]:
+            raise KgmemError("The subject is empty. Fill it in on every row.")
+        subject = self._entity(texts["subject"])
+        when, ending = self._when(texts.get("valid_from", ""), texts.get("valid_to", ""))
+        said, recorded, retracted = self._times(
+            texts.get("said", ""), texts.get("recorded_from", ""), texts.get("recorded_to", "")
+        )
+        details = self._details(texts.get("source", ""), texts.get("confidence", ""))
+        return [
+            Fact(line, subject, predicate, value, when, said, details, recorded, retracted, value is None, ending)
+            for predicate, values in self._statements(cells)
+            for value in values or self._nothing
+        ]
+
+    def _statements(self, cells: Cells) -> Iterator[tuple[str, list[Value]]]:
+        """Each predicate that the row speaks of, with its values."""
+        for place, predicate in self._layout.wide.items():
+            yield self._predicate(predicate), self._literals(predicate, cells[place])
+        entity, literal = self._roles.get("object"), self._roles.get("value")
+        if entity is None and literal is None:
+            return
+        predicate = self._row_predicate(cells)
+        names = [] if entity is None else map(text_of, _parts(cells[entity]))
+        entities: list[Value] = [self._entity(name) for name in names if name]
+        literals = [] if literal is None else self._literals(predicate, cells[literal])
+        if entities and literals:
+            raise KgmemError("The row has both an object and a value. Keep one.")
+        if not (entities or literals or self._layout.predicate or self._options.deny_empty):
+            raise KgmemError(f"The row has no {'value' if entity is None else 'object'}. Fill it in.")
+        yield predicate, entities or literals
+
+    def _literals(self, predicate: str, cell: Any) -> list[Value]:
+        values = (self._cells.value(predicate, part if _is_single(part) else text_of(part)) for part in _parts(cell))
+        return [value for value in values if value]
+
+    def _row_predicate(self, cells: Cells) -> str:
+        return self._predicate(self._layout.predicate or text_of(cells[self._roles["predicate"]]))
+
+    def _valid_time(self, first: str, last: str) -> tuple[When, Period | None]:
+        start, end = self._time("valid_from", first), self._time("valid_to", last)
+        if start is None:
+            return When("until", end=end.start) if end else When("always" if self._options.always else "heard"), end
+        if end is None:
+            return When("from", start), None
+        if (start.start, start.end) == (end.start, end.end):
+            return When("from", start, end.end), None
+        if end.start <= start.start:
+            how = "before" if end.end <= start.start else "no later than"
+            raise KgmemError(
+                f"The period ends ({shown(last)}) {how} it starts ({shown(first)}). Mend or swap the dates."
+            )
+        return When("from", start, end.start), end
+
+    def _other_times(self, said: str, first: str, last: str) -> tuple[Period | None, int | None, int | None]:
+        start, end = self._time("recorded_from", first), self._time("recorded_to", last)
+        if start and end and end.start < start.start:
+            raise KgmemError(f"recorded_to ({shown(last)}) is before recorded_from ({shown(first)}). Swap them.")
+        return self._time("said", said), start.start if start else None, end.start if end else None
+
+    def _time(self, role: str, text: str) -> Period | None:
+        try:
+            if text.lower() in words.ONGOING and role in ("valid_from", "recorded_from", "said"):
+                raise KgmemError(f"{shown(text)} is not a date. Write the date itself.")
+            return self._cells.time(role, text)
+        except KgmemError as error:
+            raise KgmemError(f"In {shown(self._table.header[self._roles[role]])}, {error}") from None
+
+    def _provenance(self, source: str, confidence: str) -> Details:
+        if not source and not confidence:
+            return NO_DETAILS
+        source = limits.checked_text(source, "The source", limits.VALUE_CHARACTERS)
+        return Details(source=source or None, confidence=self._cells.share(confidence))
+
+    def _refuse_total(self, cells: Cells) -> None:
+        label = text_of(cells[self._roles["subject"]])
+        dated = any(cells[self._roles[role]] != "" for role in (*TIMES, "predicate") if role in self._roles)
+        if label.lower().rstrip(":") in words.TOTALS and not dated:
+            raise KgmemError(
+                f"{shown(label)} in the last row looks like a sum of the others. Remove it, or move it up."
+            )
+
+
+def _predicate(text: str) -> str:
+    if not text:
+        raise KgmemError("The predicate is empty. Fill it in on every row.")
+    return limits.checked_text(text, "A predicate", limits.NAME_CHARACTERS)
+
+
+def _parts(cell: Any) -> list[Any]:
+    """A list in a cell is that many values."""
+    return [part for part in cell if part not in (None, "")] if isinstance(cell, list) else [] if cell == "" else [cell]
+
+
+def _is_single(cell: Any) -> bool:
+    return not isinstance(cell, list | dict)

@@ -1,0 +1,31 @@
+"""Reads a file as `import` does, short of writing to a collection."""
+
+from kgmem.exchange.facts import read_facts
+from kgmem.exchange.formats import open_table
+from kgmem.exchange.options import checked_options
+from kgmem.periods import format_instant
+from kgmem.text.decoding import plain_file
+
+
+def read(folder, content, **given):
+    path = folder / "facts [1]*.dat"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    options = checked_options(given)
+    with plain_file(path) as plain, open_table(plain, "facts", options) as table:
+        return read_facts(table, "facts", options)
+
+
+def stated(folder, content, **given):
+    """The facts of a file that has no bad row: subject, predicate, the value's key, start and end."""
+    found = read(folder, content, **given)
+    assert found.rejects == []
+    return [
+        (
+            fact.subject.text,
+            fact.predicate,
+            fact.value and fact.value.key,
+            str(fact.when.period or ""),
+            format_instant(fact.when.end),
+        )
+        for fact in found.facts
+    ]
