@@ -164,8 +164,8 @@ def time_alone(scene: Scene, time: TimeOfDay) -> Span:
 def this_daypart(
     scene: Scene, daypart: list[int], time: TimeOfDay | None = None, number: int | None = None, days: int = 0
 ) -> Span | None:
-    time = time_in_daypart(scene, daypart, time, number)
-    return time and time.on(scene.today + days * ONE_DAY)
+    when = time_in_daypart(scene, daypart, time, number)
+    return when.on(scene.today + days * ONE_DAY) if when else None
 
 
 def tonight(scene: Scene, tonight: int, time: TimeOfDay | None = None, number: int | None = None) -> Span | None:

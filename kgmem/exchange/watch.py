@@ -1,0 +1,213 @@
+"""Follows a folder of growing transcripts, and hands on each message once."""
+
+import hashlib
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from stat import S_ISREG
+
+from kgmem.errors import KgmemError, StoreError
+from kgmem.model import Message
+from kgmem.text.chat_logs import read_json_line
+from kgmem.text.decoding import FilePath, decode_text
+from kgmem.text.transcripts import LINE_SUFFIXES, name_of, read_transcript
+
+Ingest = Callable[[list[Message]], object]
+
+_SUFFIXES = (*LINE_SUFFIXES, ".json", ".md", ".markdown", ".txt")
+_OWN_IDS = ("claude-code/", "chatgpt/")
+_BATCH = 200
+_GUARD_BYTES = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """What came of a change to one file: how many messages were handed on, or why some were not."""
+
+    path: Path
+    messages: int = 0
+    error: str | None = None
+
+
+def watch(
+    folder: FilePath, ingest: Ingest, state: Path, *, once: bool = False, interval: float = 1.0
+) -> Iterator[Update]:
+    """Pass what is new in the folder's transcripts to `ingest`, for ever or once. The file `state` keeps the place."""
+    root = Path(os.path.abspath(folder))
+    if not root.is_dir():
+        raise KgmemError(f"There is no folder {folder}. Name the folder that holds the transcripts.")
+    if not 0 < interval <= 86_400:
+        raise KgmemError(f"The interval must be more than 0 and at most 86,400 seconds, not {interval!r}.")
+    return _Watcher(ingest, _Journal(state)).follow(root, once, interval)
+
+
+class _Journal:
+    """Digests of what was handed on, never its text. It outlives erasure, so that what was erased is not read again."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.seen: set[str] = set()
+        self.finished: set[str] = set()  # stamps
+        self.identities: dict[str, str] = {}  # by path and by stamp, so that a renamed file keeps its own
+        try:
+            lines = path.read_bytes().splitlines()
+        except FileNotFoundError:
+            lines = []
+        except OSError as error:
+            raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+        for line in lines:
+            # A line that a crash cut short only means that its messages are offered again, and ingest skips repeats.
+            with suppress(ValueError, TypeError):
+                self._take(*json.loads(line))
+
+    def _take(self, place: str, identity: str, stamp: str, keys: Sequence[str]) -> None:
+        self.seen.update(keys)
+        self.identities[place] = identity
+        if stamp:
+            self.finished.add(stamp)
+            self.identities[stamp] = identity
+
+    def note(self, place: str, identity: str, stamp: str = "", keys: Sequence[str] = ()) -> None:
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("a", encoding="ascii") as stream:
+                stream.write("\n" + json.dumps([place, identity, stamp, keys]))
+                stream.flush()
+                if keys:
+                    os.fsync(stream.fileno())
+        except OSError as error:
+            raise StoreError(f"Cannot write {self._path}: {error.strerror}. Check the disk and the folder.") from None
+        self._take(place, identity, stamp, keys)
+
+
+@dataclass
+class _Reading:
+    """How far a file has been read since it was last read from its start."""
+
+    identity: str
+    offset: int = 0
+    lines: int = 0
+    guard: bytes = b""  # the bytes before the offset, which show whether the file only grew
+    repeats: Counter[str] = field(default_factory=Counter)
+
+    def restart(self) -> None:
+        self.offset, self.lines, self.guard, self.repeats = 0, 0, b"", Counter()
+
+
+class _Watcher:
+    def __init__(self, ingest: Ingest, journal: _Journal) -> None:
+        self._ingest = ingest
+        self._journal = journal
+        self._readings: dict[Path, _Reading] = {}
+        self._last_stamps: dict[Path, str] = {}
+        self._unreadable: set[str] = set()
+
+    def follow(self, root: Path, once: bool, interval: float) -> Iterator[Update]:
+        while True:
+            for path, stamp in _transcripts(root):
+                # Only JSON Lines shows where a message ends, so any other file must first lie still for a round.
+                still = once or self._last_stamps.get(path) == stamp or path.suffix.lower() in LINE_SUFFIXES
+                self._last_stamps[path] = stamp
+                if still and stamp not in self._unreadable:
+                    yield from self._visit(path, stamp)
+            if once:
+                return
+            time.sleep(interval)
+
+    def _visit(self, path: Path, stamp: str) -> Iterator[Update]:
+        journal, place = self._journal, _digest(str(path))
+        identity = journal.identities.get(stamp) or journal.identities.get(place, place)
+        if stamp in journal.finished:
+            if journal.identities.get(place) != identity:
+                journal.note(place, identity)
+            return
+        reading = self._readings.pop(path, None) or _Reading(identity)
+        try:
+            messages, errors = _read(path, reading)
+        except (KgmemError, OSError) as error:
+            self._unreadable.add(stamp)
+            yield Update(path, error=str(error))
+            return
+        fresh = list(dict(found for message in messages if (found := self._unseen(message, reading))).items())
+        for start in range(0, len(fresh), _BATCH):
+            keys, batch = zip(*fresh[start : start + _BATCH], strict=True)
+            try:
+                self._ingest(list(batch))
+            except KgmemError as error:
+                yield Update(path, start, str(error))
+                return
+            journal.note(place, identity, keys=keys)
+        journal.note(place, identity, stamp)
+        if reading.offset:
+            self._readings[path] = reading
+        if fresh:
+            yield Update(path, len(fresh))
+        yield from (Update(path, error=error) for error in errors)
+
+    def _unseen(self, message: Message, reading: _Reading) -> tuple[str, Message] | None:
+        """A message's key, and the lines of it that are new: a paragraph or a turn can grow."""
+        if message.source and message.source.startswith(_OWN_IDS):
+            key = _digest(message.source)
+            return None if key in self._journal.seen else (key, message)
+        # Position is left out, so that a file can lose its head; the nth of several like messages has its own key.
+        prefix = _digest(reading.identity, message.role, message.speaker, message.said)
+        lines, known, key = message.text.split("\n"), 0, ""
+        for count, line in enumerate(lines, 1):
+            prefix = _digest(prefix, line)
+            key = _digest(prefix, reading.repeats[prefix])
+            if key in self._journal.seen:
+                known = count
+            reading.repeats[prefix] += 1
+        text = "\n".join(lines[known:]).strip()
+        return (key, replace(message, text=text)) if text else None
+
+
+def _transcripts(root: Path) -> Iterator[tuple[Path, str]]:
+    """The files, oldest first, each with a stamp that changes when it does. Hidden ones are passed over."""
+    found = []
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in names:
+            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
+                with suppress(OSError):
+                    path = Path(folder, name)
+                    status = path.stat()
+                    if S_ISREG(status.st_mode):
+                        found.append((status.st_mtime_ns, path, f"{status.st_ino}:{status.st_size}"))
+    return ((path, f"{changed}:{rest}") for changed, path, rest in sorted(found))
+
+
+def _read(path: Path, reading: _Reading) -> tuple[list[Message], list[str]]:
+    """The messages past the place reached, and the lines that cannot be read. Only JSON Lines is read in part."""
+    if path.suffix.lower() not in LINE_SUFFIXES:
+        return read_transcript(path), []
+    with path.open("rb") as stream:
+        stream.seek(reading.offset - len(reading.guard))
+        if stream.read(len(reading.guard)) != reading.guard:
+            reading.restart()
+            stream.seek(0)
+        raw = stream.read()
+    if b"\0" in raw[:4]:
+        return read_transcript(path), []  # UTF-16, whose lines do not end in one byte
+    name, messages, errors = name_of(path), [], []
+    for line in raw.splitlines(keepends=True):
+        try:
+            text = decode_text(line, name=f"{name}, line {reading.lines + 1}") if not line.isascii() else line.decode()
+            messages += read_json_line(text, name, reading.lines + 1) if text.strip() else []
+        except KgmemError as error:
+            if not line.endswith(b"\n"):
+                break  # Its writer has not finished it.
+            errors.append(str(error))
+        reading.offset += len(line)
+        reading.lines += line.endswith(b"\n")
+        reading.guard = (reading.guard + line[-_GUARD_BYTES:])[-_GUARD_BYTES:]
+    return messages, errors
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=8).hexdigest()
