@@ -49,7 +49,7 @@ def scan(text: str, anchor: int, offset: int = 0, tense: Tense | None = None) ->
 
     Without `tense`, the verbs near each date tell whether "on Friday" is the last or the next.
     """
-    if _anchors().isdisjoint(_WORDS.findall(text.lower().replace("'", "").replace("’", ""))):
+    if _anchors().isdisjoint(_WORDS.findall(text.lower())):
         return []
     tokens = tokenize(text, 0, len(text))
     now = clamped_datetime(anchor, offset).replace(tzinfo=None)

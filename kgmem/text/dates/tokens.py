@@ -29,7 +29,7 @@ _PLAIN = str.maketrans({"'": None, "’": None, "–": "-", "—": "-", "‑": "
 
 
 class Token(NamedTuple):
-    key: str  # a word or mark in lower case, or `#shape` for digits
+    key: str  # a word or mark in lower case without its apostrophe or 's, or `#shape` for digits
     text: str
     start: int
     end: int
@@ -46,6 +46,6 @@ def tokenize(text: str, start: int, end: int) -> list[Token]:
         elif glued := _GLUED.match(written.lower()):
             middle = match.start() + glued.end()
             tokens += tokenize(text, match.start(), middle) + tokenize(text, middle, match.end())
-        else:
-            tokens.append(Token(written.lower().translate(_PLAIN), written, *match.span()))
+        elif key := written.lower().removesuffix("'s").removesuffix("’s").translate(_PLAIN):
+            tokens.append(Token(key, written, *match.span()))
     return tokens
