@@ -7,8 +7,9 @@ from typing import Literal, Protocol
 from kgmem.model import Cardinality, Declaration, Relation, When
 from kgmem.values import Value
 
-# deny: it does not hold (from `when`). retract: it was never true. cancel: a plan is called off.
-Action = Literal["assert", "deny", "retract", "cancel"]
+# deny: it does not hold, from `when`. dispute: it is not so, and nothing says that it changed. end: deny it if it is known.
+# retract: it was never true. correct: this replaces what was last said of its slot. cancel: a plan is called off.
+Action = Literal["assert", "deny", "dispute", "end", "retract", "correct", "cancel"]
 
 EVENT_TYPES = ("activity", "plan", "milestone", "preference", "social")
 CATEGORIES = ("person", "preference", "project", "decision", "event", "insight")
@@ -48,6 +49,7 @@ class Fact:
     tags: tuple[str, ...] = ()
     links: tuple[tuple[Relation, int], ...] = ()  # to known facts, by id
     remembered: bool = False  # the speaker asked for it to be remembered
+    passing: bool = False  # only taken for granted, as "my bike" takes owning one
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +79,7 @@ class Reply:
     proposals: Sequence[Sequence[Proposal]]  # one sequence for each utterance, in order
     input_tokens: int = 0
     output_tokens: int = 0
+    refused: int = 0  # items of the reply that failed validation
 
 
 class LlmExtractor(Protocol):

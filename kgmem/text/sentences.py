@@ -7,7 +7,8 @@ LONGEST = 1000  # characters in one piece
 
 # A fenced block of code, or a block that kgmem itself recalled into a prompt. One left open runs to the end.
 _VERBATIM = re.compile(
-    r"^[ \t]{0,8}(```|~~~)(?![^\n`]*```).*?(?:^[ \t]{0,8}\1[`~]*[ \t\r]*$|\Z)\s*|<kgmem-recall>.*?(?:</kgmem-recall>|\Z)\s*",
+    r"^[ \t]{0,8}(```|~~~)(?![^\n`]*```).*?(?:^[ \t]{0,8}\1[`~]*[ \t\r]*$|\Z)\s*"
+    r"|<kgmem-recall>.*?(?:</kgmem-recall>|\Z)\s*",
     re.DOTALL | re.MULTILINE,
 )
 _STOP = re.compile(r"""[.!?…]["'”’)\]*_]{0,4}\s+|[。！？]+\s*|\n\s*""")

@@ -12,7 +12,7 @@ from kgmem.errors import KgmemError, did_you_mean
 from kgmem.model import TOPICS, Declaration
 from kgmem.text.proposals import EVENT_TYPES
 
-_PHRASINGS = ("states", "starts", "ends", "nouns")
+_PHRASINGS = ("states", "starts", "ends", "relatives")
 _FIELDS: dict[str, type] = {
     **dict.fromkeys(("cardinality", "topic", "subtopic", "category", "phrase", "opposite", "event_type"), str),
     **dict.fromkeys(("core", "starter"), bool),
@@ -30,7 +30,7 @@ class Term:
     states: tuple[str, ...] = ()  # frames that say it holds: "live in {place}"
     starts: tuple[str, ...] = ()  # frames that say it began: "move to {place}"
     ends: tuple[str, ...] = ()  # frames that say it ended: "move out of {place}"
-    nouns: tuple[str, ...] = ()  # as in "my employer is Acme"
+    relatives: tuple[str, ...] = ()  # nouns for the person who is its value: "sister"
     opposite: str | None = None  # the predicate that the same value cannot also have
     event_type: str | None = None
 
@@ -82,10 +82,15 @@ def _check(name: str, table: object, where: str) -> None:
 
 
 def _term(name: str, table: Mapping[str, Any]) -> Term:
-    filing = {
-        key: table[key] for key in ("cardinality", "topic", "subtopic", "category", "core", "phrase") if key in table
-    }
-    states, starts, ends, nouns = (tuple(table.get(key, ())) for key in _PHRASINGS)
-    declaration = Declaration(predicate=name, **filing)
+    states, starts, ends, relatives = (tuple(table.get(key, ())) for key in _PHRASINGS)
+    declaration = Declaration(
+        predicate=name,
+        cardinality=table.get("cardinality", "many"),
+        topic=table.get("topic", "relationships" if relatives else None),
+        subtopic=table.get("subtopic"),
+        category=table.get("category", "event" if table.get("cardinality") == "event" else "person"),
+        core=table.get("core", False),
+        phrase=table.get("phrase"),
+    )
     starter = table.get("starter", False)
-    return Term(declaration, starter, states, starts, ends, nouns, table.get("opposite"), table.get("event_type"))
+    return Term(declaration, starter, states, starts, ends, relatives, table.get("opposite"), table.get("event_type"))

@@ -1,1 +1,6 @@
-"""The local extractor."""
+"""The default extractor. It needs no model: tokens, noun phrases and clauses, then frames that are kept as data."""
+
+from kgmem.text.extraction.people import Relatives
+from kgmem.text.extraction.reader import Extractor
+
+__all__ = ["Extractor", "Relatives"]

@@ -1,0 +1,400 @@
+"""Clauses: who, what verb in which tense, and the rest. Also which of them are only asked, wished or supposed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from kgmem.text.extraction.lexicon import Verb, guess_verb, kind_word, lexicon, singular, words
+from kgmem.text.extraction.phrases import Phrase, phrase_at
+from kgmem.text.extraction.tokens import NOUNISH, TIMES, Token, at
+
+_SUBJECTS = frozenset(("i", "we", "he", "she", "they"))
+_ASIDES = frozenset(("ADV", "NOT")) | TIMES
+_BOUNDARIES = frozenset(("END", "COMMA", "BREAK", "CONJ", "SUB"))
+_TEMPORAL = frozenset(("when", "whenever", "once", "until", "till", "before", "after", "so_that"))
+_ASKING = frozenset(("what", "how", "why", "where", "when", "which", "who"))
+_BE = Verb("be", frozenset(("base",)))
+
+
+@dataclass(slots=True)
+class Clause:
+    """Built up while a sentence is read. The verbs are tokens `first` up to `rest`, and the complement runs on to `end`."""
+
+    start: int
+    first: int
+    rest: int = 0
+    end: int = 0
+    subject: Phrase | None = None  # None for a dropped "I": "Moved to Oslo."
+    qualifier: Phrase | None = None  # "the budget for the kitchen"
+    verb: str = ""
+    tense: str = "present"  # present, past or future
+    perfect: bool = False
+    progressive: bool = False
+    negated: bool = False
+    phase: str = ""  # begin, stop or used
+    able: bool = False  # "can"
+    unreal: bool = False
+    hedged: bool = False  # "I think", "she said"
+    adverbs: set[str] = field(default_factory=set)
+
+    @property
+    def done(self) -> bool:
+        """Whether it tells of something finished: "bought", "have bought"."""
+        return not self.progressive and not self.phase and (self.tense == "past" or self.perfect)
+
+
+def clauses_of(tokens: Sequence[Token]) -> tuple[list[Clause], list[bool]]:
+    """The clauses of a sentence, and for each token whether it lies in a question or a supposition."""
+    clauses: list[Clause] = []
+    index = 0
+    while index < len(tokens):
+        clause = _clause_at(tokens, index, clauses[-1] if clauses else None)
+        if clause:
+            clauses.append(clause)
+        index = clause.rest if clause else index + 1
+    for clause, following in zip(clauses, [*clauses[1:], None], strict=False):
+        _close(tokens, clause, following.start if following else len(tokens))
+    doubted = _doubted(tokens, clauses)
+    for clause in clauses:
+        clause.unreal = clause.unreal or doubted[clause.first] or not clause.adverbs.isdisjoint(words("unsure"))
+    return clauses, doubted
+
+
+def _clause_at(tokens: Sequence[Token], index: int, previous: Clause | None) -> Clause | None:
+    token, lead = tokens[index], index - 1
+    while at(tokens, lead).tag in _ASIDES and (previous is None or lead >= previous.rest):
+        lead -= 1
+    before = at(tokens, lead)
+    if token.word in ("who", "which") and (clause := _verbs(tokens, Clause(index, index + 1))):
+        clause.subject = _antecedent(tokens, index) if token.word == "who" else None
+        clause.unreal = clause.unreal or clause.subject is None or before.tag == "END"
+        return clause
+    if token.tag in _ASIDES:
+        return None
+    if clause := _without_subject(tokens, index, lead, previous):
+        return clause
+    governed = previous is not None and lead == previous.rest - 1 and _governs(previous.verb)
+    opens = before.tag in _BOUNDARIES or before.word in ("that", "since", "until", "after", "before", "like")
+    if not (
+        token.word in _SUBJECTS
+        or opens
+        or governed
+        or before.word in words("vouching")
+        or (token.tag in ("PRON", "THIS") and at(tokens, index + 1).tag == "BE")
+    ):
+        return None
+    clause = _with_subject(tokens, index)
+    if clause:
+        clause.adverbs.update(token.word for token in tokens[lead + 1 : index])
+        _subordinate(clause, before, previous if governed or before.word in ("that", "like") else None)
+    return clause
+
+
+def _governs(verb: str) -> bool:
+    return verb in ("think", "believe", "hear", "feel") or verb in words("doubting") or verb in words("vouching")
+
+
+def _subordinate(clause: Clause, before: Token, governor: Clause | None) -> None:
+    if (
+        before.word in _ASKING - {"when"}
+        or before.word == "like"
+        or (before.word in _TEMPORAL and clause.tense != "past")
+    ):
+        clause.unreal = True
+    elif governor and _governs(governor.verb):
+        vouched = governor.verb in words("vouching")
+        clause.hedged = not vouched
+        doubted = governor.verb in words("doubting") or (governor.negated and governor.verb != "forget")
+        clause.unreal |= doubted or (not vouched and (clause.tense == "future" or governor.tense == "past"))
+    elif before.tag in NOUNISH and before.word not in words("vouching") and before.word not in words("mood"):
+        # "the camera I bought": the verb's object lies before it.
+        clause.hedged = True
+    elif governor and before.word == "that":
+        clause.unreal |= governor.negated or governor.unreal
+
+
+def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: Clause | None) -> Clause | None:
+    """A clause that shares the subject before it ("… and is allergic"), or drops "I" ("Just got a puppy")."""
+    token, before, after = tokens[index], at(tokens, lead), at(tokens, index + 1)
+    if before.tag not in ("END", "COMMA", "BREAK", "CONJ") or not (token.verb or token.tag in ("BE", "MODAL")):
+        return None
+    finite = token.tag in ("BE", "MODAL") or token.word in ("have", "has", "had", "do", "does", "did")
+    if after.tag == "PRON" and (finite or after.word != "it"):
+        return None
+    if previous is None or before.tag == "BREAK":
+        dropped = (token.can_be("past") and not token.can_be("base")) or token.word in ("am", "been", "love", "hate")
+        if not dropped or after.word in ("by", "on") or token.word in words("mood") - {"used", "finished"}:
+            return None
+        return _verbs(tokens, Clause(lead + 1, lead + 1))
+    if before.word in ("or", "nor"):
+        return None
+    form = at(tokens, previous.rest - 1).verb or _BE
+    takes_object = after.tag in ("DET", "POSS", "NAME", "NUM", "OBJ", "PRON", "QUOTE")
+    verbal = takes_object or after.tag in ("PREP", "PARTICLE", "WORD")
+    if token.can_be("ing"):
+        fits = previous.progressive and takes_object and before.tag == "CONJ"
+        return (
+            replace(previous, start=index, first=index, rest=index + 1, verb=(token.verb or _BE).lemma, adverbs=set())
+            if fits
+            else None
+        )
+    alike = token.can_be(*form.forms) or previous.verb == "be" or previous.progressive
+    simple_past = token.can_be("past") and not token.can_be("base")
+    present = (
+        verbal
+        and (alike or takes_object)
+        and (after.tag != "WORD" or not after.can_be("s", "past"))
+        and previous.tense == "present"
+    )
+    if (
+        not (finite or (simple_past and verbal) or present)
+        or any(
+            token.word == "to" and at(tokens, i + 1).can_be("base")
+            for i, token in enumerate(tokens[previous.rest : lead], previous.rest)
+        )
+        and not (finite or simple_past)
+    ):
+        return None
+    clause = _verbs(tokens, Clause(lead + 1, lead + 1, subject=previous.subject, qualifier=previous.qualifier))
+    if clause:
+        clause.unreal |= previous.unreal and before.word != "but"
+        clause.perfect |= previous.perfect and simple_past
+    return clause
+
+
+def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
+    if tokens[start].tag == "THIS" and (clause := _verbs(tokens, Clause(start, start + 1, unreal=True))):
+        return clause
+    longest = phrase_at(tokens, start, len(tokens))
+    if longest is None:
+        return None
+    for end in range(start + 1, longest.end + 1):
+        subject = longest if end == longest.end else phrase_at(tokens, start, end)
+        if subject and subject.end == end and subject.words and _is_finite(tokens, end, subject):
+            return _verbs(tokens, Clause(start, end, subject=subject))
+    link = at(tokens, longest.end)
+    if link.word == "and" and at(tokens, longest.end + 1).word == "i" and at(tokens, start - 1).tag == "END":
+        return _verbs(tokens, Clause(start, longest.end + 2, subject=phrase_at(tokens, longest.end + 1, len(tokens))))
+    if longest.head.tag not in NOUNISH or not (
+        link.tag == "COMMA" or link.word in ("for", "from", "in", "on", "at", "with", "to")
+    ):
+        return None
+    second = phrase_at(tokens, longest.end + 1, len(tokens))
+    for end in range(longest.end + 2, second.end + 1) if second else ():
+        qualifier = phrase_at(tokens, longest.end + 1, end)
+        closed = link.tag == "COMMA" and at(tokens, end).tag == "COMMA"
+        if (
+            qualifier
+            and qualifier.head.tag in NOUNISH
+            and (closed or link.tag == "PREP")
+            and _is_finite(tokens, end + closed, longest)
+        ):
+            return _verbs(tokens, Clause(start, end + closed, subject=longest, qualifier=None if closed else qualifier))
+    return None
+
+
+def _is_finite(tokens: Sequence[Token], index: int, subject: Phrase) -> bool:
+    """Whether the verbs of this subject begin here. Many nouns are also verbs: "my work hours are"."""
+    while at(tokens, index).tag in _ASIDES:
+        index += 1
+    token, after = at(tokens, index), at(tokens, index + 1)
+    if token.tag == "MODAL" or token.word in (
+        "am",
+        "is",
+        "are",
+        "was",
+        "were",
+        "has",
+        "have",
+        "had",
+        "does",
+        "do",
+        "did",
+    ):
+        return True
+    pronoun = subject.head.tag == "PRON"
+    if (
+        token.tag == "WORD"
+        and token.verb is None
+        and (pronoun or subject.is_name or after.tag in ("DET", "NUM", "NAME", "POSS"))
+    ):
+        plain = (
+            Verb(token.word, frozenset(("base",)))
+            if subject.head.word in ("i", "we") and token.word.isalpha()
+            else None
+        )
+        token.verb = guess_verb(token.word) or plain
+    if pronoun:
+        return token.can_be("base", "s", "past") and subject.head.word != "there"
+    if (
+        after.tag in ("BE", "MODAL", "GEN")
+        or after.word in ("has", "have", "of")
+        or subject.head.word in words("filler")
+    ):
+        return False
+    if token.can_be("base"):
+        return (
+            (subject.noun != subject.head.word and after.tag not in _BOUNDARIES)
+            or (token.can_be("past") and after.tag != "WORD")
+            or (token.can_be("past") and subject.is_name)
+        )
+    noun_first = (
+        token.can_be("s") and after.can_be("past") and not after.can_be("base") and at(tokens, index + 2).tag != "WORD"
+    )
+    return token.can_be("past") or (
+        token.can_be("s") and not noun_first and (subject.is_name or after.tag not in _BOUNDARIES)
+    )
+
+
+def _verbs(tokens: Sequence[Token], clause: Clause) -> Clause | None:
+    """Reads auxiliaries, and verbs such as "stopped" that lean on the next, up to the main verb."""
+    index = _skip(tokens, clause.first, clause)
+    if at(tokens, index).word in ("was", "were") or (
+        at(tokens, index).can_be("past") and not _may_be_present(tokens, index, clause)
+    ):
+        clause.tense = "past"
+    while True:
+        token = at(tokens, index)
+        verb = _BE if token.tag == "BE" else token.verb
+        if verb is None and token.tag != "MODAL":
+            return None
+        trial = replace(clause, adverbs=set(clause.adverbs))
+        following = _auxiliary(tokens, token, _skip(tokens, index + 1, trial), trial)
+        if following is None:
+            clause.verb, clause.rest = (verb or _BE).lemma, index + 1
+            if (
+                clause.verb == "get"
+                and clause.perfect
+                and token.word == "got"
+                and clause.adverbs.isdisjoint(("just", "recently", "already"))
+            ):
+                clause.verb, clause.perfect = "have", False
+            return clause
+        clause, index = trial, following
+
+
+def _may_be_present(tokens: Sequence[Token], index: int, clause: Clause) -> bool:
+    """ "I read" and "I put" are present only where a habit is spoken of."""
+    habit = not clause.adverbs.isdisjoint(("usually", "always", "often", "now")) or any(
+        token.tag == "EVERY" for token in tokens[index : index + 8]
+    )
+    return tokens[index].can_be("base") and habit
+
+
+def _auxiliary(tokens: Sequence[Token], token: Token, index: int, clause: Clause) -> int | None:
+    """If the token only helps the verb at `index`, notes what it adds and gives that verb's place."""
+    following, beyond = at(tokens, index), at(tokens, index + 1)
+    lemma = token.verb.lemma if token.verb else ""
+    if following.verb is None and following.tag == "WORD" and following.word.endswith(("ing", "ed")):
+        following.verb = guess_verb(following.word)
+    infinitive = following.word == "to" and (beyond.can_be("base") or beyond.word == "be")
+    continuous = following.can_be("ing") and following.word not in words("mood")
+    if token.tag == "MODAL":
+        clause.tense = "future" if token.word in ("will", "shall") else clause.tense
+        clause.able = token.word == "can"
+        clause.unreal |= token.word not in ("will", "shall", "can")
+    elif token.tag == "BE" and continuous:
+        clause.progressive = True
+    elif (
+        lemma == "have"
+        and (following.can_be("done") or following.word == "been")
+        and not (following.can_be("base") and beyond.tag == "WORD")
+    ):
+        clause.perfect = True
+    elif (
+        lemma == "do"
+        and following.can_be("base")
+        and (clause.negated or token.word != "doing")
+        and (clause.negated or not kind_word("hobby", [following.word]))
+    ):
+        pass
+    elif infinitive and token.word in ("going", "used"):
+        clause.unreal |= token.word == "going" and clause.tense == "past"
+        clause.tense, clause.phase = ("future", "") if token.word == "going" else ("past", "used")
+        clause.progressive = False
+        return index + 1
+    elif lemma in words("beginning") and (continuous or infinitive):
+        clause.phase = "begin"
+        return index + infinitive
+    elif lemma in words("stopping") and continuous:
+        clause.phase = "stop"
+    elif lemma in words("passing") and infinitive:
+        return index + 1
+    elif lemma in ("end", "give") and following.word == "up" and beyond.can_be("ing"):
+        clause.phase = "stop" if lemma == "give" else ""
+        return index + 1
+    else:
+        clause.unreal |= infinitive and lemma == "have"
+        return None
+    return index
+
+
+def _skip(tokens: Sequence[Token], index: int, clause: Clause) -> int:
+    while (token := at(tokens, index)).tag in _ASIDES or token.word in ("both", "all"):
+        clause.adverbs.add(token.word)
+        clause.negated |= token.tag == "NOT"
+        index += 1
+    return index
+
+
+def _antecedent(tokens: Sequence[Token], index: int) -> Phrase | None:
+    end = index - (at(tokens, index - 1).tag == "COMMA")
+    for start in range(max(0, end - 6), end):
+        if (phrase := phrase_at(tokens, start, end)) and phrase.end == end and tokens[start].verb is None:
+            return phrase
+    return None
+
+
+def _close(tokens: Sequence[Token], clause: Clause, limit: int) -> None:
+    """Finds where the complement ends, and takes in the adverbs that lie in it."""
+    end = clause.rest
+    while (
+        end < limit and tokens[end].tag not in ("BREAK", "SUB", "REL") and tokens[end].word not in ("but", "so", "that")
+    ):
+        end += 1
+    if at(tokens, end).word in ("so", "that") and end == clause.rest and at(tokens, end + 1).tag == "WORD":
+        end = min(limit, end + 2) if tokens[end].word == "that" else end
+    while end > clause.rest and (
+        tokens[end - 1].tag in ("COMMA", "CONJ")
+        or (end == limit < len(tokens) and tokens[end - 1].word in ("since", "after", "before", "until", "as"))
+    ):
+        end -= 1
+    clause.end = end
+    for token in tokens[clause.rest : end]:
+        if token.tag in ("COMMA", "CONJ"):
+            break
+        if token.tag in ("ADV", "NOT"):
+            clause.adverbs.add(token.word)
+    index = clause.rest
+    while index < end and tokens[index].tag in _ASIDES:
+        clause.negated |= tokens[index].tag == "NOT"
+        index += 1
+    if clause.verb in ("have", "be", "own") and at(tokens, index).word == "no":
+        clause.negated = True
+        clause.rest = index + 1
+
+
+def _doubted(tokens: Sequence[Token], clauses: Sequence[Clause]) -> list[bool]:
+    asked = any(token.word == "?" for token in tokens[-3:])
+    last_pause = max((i for i, token in enumerate(tokens[:-2]) if token.tag in ("COMMA", "BREAK")), default=-1)
+    owners = {index: clause for clause in clauses for index in range(clause.first, clause.end + 1)}
+    doubted, doubting = [], False
+    for index, token in enumerate(tokens):
+        before, after = at(tokens, index - 1), at(tokens, index + 1)
+        opening = before.tag in _BOUNDARIES or before.tag == "ADV"
+        auxiliary = token.tag in ("BE", "MODAL") or token.word in ("do", "does", "did", "have", "has")
+        inverted = auxiliary and after.tag == "PRON" and after.word != "it"
+        if token.word in words("supposing") or (before.word == "should" and token.word == "say"):
+            doubting = True
+            # "I will move if I get the job" is no plan yet; "I wonder if" casts no doubt backwards.
+            if (main := owners.get(index)) and main.verb not in words("talk"):
+                main.unreal = True
+        elif (opening and inverted) or (asked and (index == last_pause + 1 or (opening and token.word in _ASKING))):
+            doubting = True
+        elif token.word in ("btw", "by_the_way", "because", "since", "but", ";", "!", "?"):
+            doubting = False
+        doubted.append(doubting)
+    return doubted
+
+
+def is_plural(token: Token) -> bool:
+    return token.tag == "WORD" and singular(token.word) != token.word and token.word not in lexicon().tags

@@ -1,0 +1,166 @@
+"""What a sentence takes for granted or says in passing: "my sister Ana", "my dog Rex", "as a nurse", "goes by Bob"."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+
+from kgmem.text.extraction.framed import Frames, filled_text
+from kgmem.text.extraction.frames import match
+from kgmem.text.extraction.lexicon import singular, words
+from kgmem.text.extraction.people import Cast, Referent
+from kgmem.text.extraction.phrases import Phrase, phrase_at
+from kgmem.text.extraction.slots import Spot
+from kgmem.text.extraction.statement import Statement
+from kgmem.text.extraction.tokens import Token, at
+from kgmem.text.proposals import Alias, Fact, Proposal
+from kgmem.values import Entity
+
+_ALIASES = (("aka",), ("also", "known", "as"), ("known", "as"), ("goes", "by"), ("go", "by"), ("nicknamed",))
+
+
+def without_name_commas(tokens: list[Token], cast: Cast) -> list[Token]:
+    """Reads "my cat, Luna, is" as "my cat Luna is"."""
+    dropped = set()
+    for index, token in enumerate(tokens):
+        if token.tag != "COMMA" or at(tokens, index + 1).tag != "NAME" or at(tokens, index - 1).tag != "WORD":
+            continue
+        noun, after = tokens[index - 1], at(tokens, index + 2)
+        owned = any(
+            earlier.word in ("my", "our", "a", "his", "her", "'s") for earlier in tokens[max(0, index - 5) : index]
+        )
+        if (
+            owned
+            and singular(noun.word) == noun.word
+            and cast.relation(Phrase(0, 1, (noun,)))
+            and after.word not in ("!", "?")
+            and after.tag != "WORD"
+        ):
+            dropped.add(index)
+            following = at(tokens, index + 3)
+            if after.tag == "COMMA" and (following.tag in ("BE", "MODAL", "ADV") or following.can_be("s", "past")):
+                dropped.add(index + 2)
+    return [token for index, token in enumerate(tokens) if index not in dropped]
+
+
+def passing_facts(sentence: int, tokens: Sequence[Token], index: int, cast: Cast, frames: Frames) -> Iterator[Proposal]:
+    """The facts of the possessive or the "as" at a token."""
+    token = tokens[index]
+    if token.word == "as":
+        opening = at(tokens, index - 1).tag in ("END", "COMMA", "BREAK", "CONJ")
+        spoken = any(later.word in ("i", "my") for later in tokens[index + 2 : index + 10])
+        owner, start = cast.speaker if opening and spoken else None, index
+    elif token.tag == "GEN":
+        start = index - 1 - (at(tokens, index - 2).tag == "POSS")
+        owner = cast.resolve(phrase_at(tokens, max(start, 0), index)) if index else None
+    else:
+        owner, start = cast.possessor(token), index
+    if owner is None or not owner.is_person or owner.vague:
+        return
+    spot = Spot(tokens, index + 1, len(tokens), cast)
+    for frame in frames.get("as" if token.word == "as" else "my", ()):
+        for filling in (
+            matched.values[: 1 if len(frame.parts) == 1 else None] if (matched := match(frame, spot)) else ()
+        ):
+            if any(word.tag == "NOT" for word in tokens[index : filling.end]):
+                continue
+            predicate = frame.term.declaration.predicate
+            text = filled_text(owner.entity, filling)
+            yield Fact(sentence=sentence, subject=owner.entity, predicate=predicate, value=filling.value, text=text)
+    phrase = phrase_at(tokens, max(start, 0), len(tokens)) if token.word != "as" else None
+    while phrase and phrase.owner and phrase.owner.end > index:
+        phrase = phrase.owner
+    if phrase and (relative := cast.relative(phrase)):
+        if not phrase.is_unreal:
+            yield from relation_facts(sentence, relative, cast)
+        cast.note(relative)
+
+
+def relation_facts(sentence: int, relative: Referent, cast: Cast) -> Iterator[Proposal]:
+    term, owner = cast.relations.get(singular(relative.noun)), relative.owner
+    if term is None or owner is None or relative.vague:
+        return
+    predicate, unnamed = term.declaration.predicate, cast.unnamed(owner, relative.noun)
+    known = cast.relatives.setdefault((owner.entity.key, predicate), [])
+    if relative.entity == unnamed:
+        if term.declaration.cardinality == "one" and known and unnamed not in known:
+            return
+        text = f"{owner.entity.text} has {'an' if relative.noun[0] in 'aeiou' else 'a'} {relative.noun}"
+    else:
+        text = f"{relative.entity.text} is {owner.entity.text}'s {relative.noun}"
+        if term.declaration.cardinality == "one" and unnamed in known:
+            known.remove(unnamed)
+            yield Alias(sentence, unnamed, relative.entity)
+    if relative.entity in known:
+        known.remove(relative.entity)
+    known.append(relative.entity)
+    yield Fact(sentence=sentence, subject=owner.entity, predicate=predicate, value=relative.entity, text=text)
+
+
+def introductions(statement: Statement) -> list[Proposal]:
+    """ "I have a sister named Ana", "Ana is my sister", "my manager is Tom", "my dog's name is Rex"."""
+    clause, cast, subject = statement.clause, statement.cast, statement.subject
+    if clause.negated or clause.tense != "present" or clause.verb not in ("be", "have"):
+        return []
+    tokens = statement.complement()
+    tokens = tokens[at(tokens, 0).word in words("naming") :]
+    phrase = phrase_at(tokens, 0, len(tokens))
+    if phrase is None or phrase.is_unreal:
+        return []
+    noun, name = cast.relation(phrase) or ("", None)
+    if clause.verb == "have":
+        return _introduced(statement, subject, noun, name) if subject.is_person and singular(noun) == noun else []
+    if noun and subject.kind == "name" and (owner := cast.owner(phrase)):
+        return _introduced(statement, owner, noun, Token(subject.entity.text, "", 0, 0, "NAME"))
+    holder = clause.subject.owner if clause.subject and clause.subject.noun == "name" else clause.subject
+    if (
+        holder
+        and phrase.is_bare
+        and len(phrase.words) == 1
+        and cast.is_name(phrase.head)
+        and not any(map(phrase.kind, ("nationality", "faith")))
+    ):
+        noun, name = cast.relation(holder) or ("", None)
+        if (
+            noun
+            and not name
+            and (phrase.head.tag == "NAME" or holder is not clause.subject)
+            and (owner := cast.owner(holder))
+        ):
+            return _introduced(statement, owner, noun, phrase.head)
+    return []
+
+
+def _introduced(statement: Statement, owner: Referent, noun: str, name: Token | None) -> list[Proposal]:
+    if not noun:
+        return []
+    cast = statement.cast
+    relative = Referent(Entity(name.text) if name else cast.unnamed(owner, noun), "person", noun, owner)
+    cast.note(relative)
+    if noun in cast.relations:
+        return list(relation_facts(statement.sentence, relative, cast))
+    pet = Fact(sentence=statement.sentence, subject=owner.entity, predicate="has_pet", value=relative.entity)
+    return [replace(pet, text=f"{owner.entity.text} has a {noun} named {name.text}")] if name else []
+
+
+def aliases(sentence: int, tokens: Sequence[Token], cast: Cast) -> Iterator[Alias]:
+    """ "Robert, also known as Bob", "Robert goes by Bob", "Bob is short for Robert"."""
+    spelt = [token.word for token in tokens]
+    for index, token in enumerate(tokens):
+        if token.tag not in ("NAME", "QUOTE"):
+            continue
+        short = spelt[index - 2 : index] == ["short", "for"]
+        cue = 2 if short else next((len(cue) for cue in _ALIASES if tuple(spelt[index - len(cue) : index]) == cue), 0)
+        if not cue:
+            continue
+        before = index - cue - 1
+        while at(tokens, before).tag in ("COMMA", "BE", "ADV", "REL") or at(tokens, before).word == "(":
+            before -= 1
+        holder = at(tokens, before)
+        known = (
+            cast.resolve(Phrase(before, before + 1, (holder,)))
+            if holder.tag == "NAME" or holder.word in ("he", "she")
+            else None
+        )
+        if known and known.entity != Entity(token.text):
+            names = (known.entity, Entity(token.text))
+            yield Alias(sentence, *(names if short else names[::-1]))

@@ -1,0 +1,168 @@
+"""Noun phrases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from kgmem.text.extraction.lexicon import kind_word, lexicon, singular, words
+from kgmem.text.extraction.tokens import END, NOUNISH, Token, at
+
+_LONGEST = 8  # words
+_DEEPEST = 3  # "of" inside "of"
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Tokens `start` up to `end`, read as: owner's or determiner, number, words, and "of" a tail."""
+
+    start: int
+    end: int
+    words: tuple[Token, ...] = ()
+    determiner: Token = END
+    number: Token | None = None
+    owner: "Phrase | None" = None
+    tail: "Phrase | None" = None
+    name: Token | None = None  # "a dog named Rex"
+
+    @property
+    def head(self) -> Token:
+        return self.words[-1] if self.words else END
+
+    @property
+    def noun(self) -> str:
+        return singular(self.head.word)
+
+    @property
+    def spelt(self) -> list[str]:
+        return [part for token in self.words for part in token.word.split("_")]
+
+    @property
+    def is_name(self) -> bool:
+        return self.head.tag in ("NAME", "QUOTE")
+
+    @property
+    def is_bare(self) -> bool:
+        return self.determiner is END and self.owner is None
+
+    @property
+    def is_unreal(self) -> bool:
+        """Whether it is "my old job" or "my dream car"."""
+        return any(token.word in words("unreal") or token.word.startswith("ex-") for token in self.words)
+
+    @property
+    def is_concrete(self) -> bool:
+        """Whether it names something that makes sense outside this conversation."""
+        if (
+            self.head.tag not in NOUNISH
+            or self.determiner.tag == "THIS"
+            or self.determiner.word in ("your", "any", "such", "its", "their")
+        ):
+            return False
+        if self.head.tag == "WORD" and (self.noun in words("vague") or self.head.word in words("mood")):
+            return False
+        return self.head.end - self.words[0].start < 100 and (self.owner is None or self.owner.is_concrete)
+
+    def kind(self, kind: str) -> str | None:
+        return kind_word(kind, self.spelt) if self.words else None
+
+    def without_tail(self) -> "Phrase":
+        return replace(self, tail=None, end=self.tail.start - 1) if self.tail else self
+
+    def thing(self) -> "Phrase":
+        """What "a pair of shoes" or "10 mg of aspirin" is a quantity of."""
+        if self.tail and (not self.words or self.head.word in words("portion") or self.noun in lexicon().units):
+            return self.tail.thing()
+        return self
+
+    def wording(self) -> str:
+        """The words that tell it from other things, without determiner, number or praise."""
+        kept = [token.text for token in self.words[:-1] if token.tag != "WORD" or token.word not in words("filler")]
+        text = " ".join([*kept, self.head.text])
+        if self.owner:
+            text = f"{self.owner.name.text if self.owner.name else self.owner.wording()}'s {text}"
+        return f"{text} of {self.tail.wording()}" if self.tail and self.tail.is_concrete else text
+
+
+def phrase_at(tokens: Sequence[Token], start: int, limit: int, depth: int = 0) -> Phrase | None:
+    """The noun phrase that begins at a token and ends by `limit`."""
+    if start >= limit:
+        return None
+    if tokens[start].tag in ("PRON", "OBJ"):
+        return Phrase(start, start + 1, (tokens[start],))
+    index, determiner = start, END
+    while index < limit and tokens[index].tag in ("DET", "POSS", "THIS"):
+        determiner = tokens[index]
+        index += 1
+    phrase = _nominal(tokens, Phrase(start, index, determiner=determiner), limit)
+    for _ in range(_DEEPEST):
+        if phrase.words and phrase.end < limit and tokens[phrase.end].tag == "GEN":
+            phrase = _nominal(tokens, Phrase(start, phrase.end + 1, owner=phrase), limit)
+    if not phrase.words and not phrase.number:
+        return None
+    if (
+        at(tokens, phrase.end).word == "of"
+        and depth < _DEEPEST
+        and (tail := phrase_at(tokens, phrase.end + 1, limit, depth + 1))
+    ):
+        return replace(phrase, tail=tail, end=tail.end)
+    if (
+        at(tokens, phrase.end).word in words("naming")
+        and phrase.end + 1 < limit
+        and tokens[phrase.end + 1].tag in NOUNISH
+    ):
+        return replace(phrase, name=tokens[phrase.end + 1], end=phrase.end + 2)
+    return phrase
+
+
+def _nominal(tokens: Sequence[Token], phrase: Phrase, limit: int) -> Phrase:
+    index, end, number = phrase.end, phrase.end, None
+    found: list[Token] = []
+    while index < limit and len(found) < _LONGEST:
+        token, after = tokens[index], tokens[index + 1] if index + 1 < limit else END
+        before_noun = not found or found[-1].word in words("filler") or found[-1].word in words("mood")
+        if token.tag == "NUM" and not found and number is None and not _is_model(token, after):
+            number = token
+        elif token.tag in NOUNISH or (
+            token.tag == "NUM" and after.tag in NOUNISH and (before_noun or _is_model(token, after))
+        ):
+            if not before_noun and _ends_phrase(token, after):
+                break
+            found.append(token)
+        elif (
+            before_noun
+            and index > phrase.start
+            and after.tag == "WORD"
+            and (token.tag == "ADV" or (token.tag == "COMMA" and found))
+        ):
+            index += 1
+            continue
+        else:
+            break
+        index = end = index + 1
+    return replace(phrase, end=end, words=tuple(found), number=number)
+
+
+def _is_model(number: Token, after: Token) -> bool:
+    """Whether a number describes and does not count: "a 2018 Honda", "my 50mm lens"."""
+    if number.text.isdigit():
+        return len(number.text) == 4 and number.text[:2] in ("19", "20") and after.tag == "NAME"
+    return (
+        number.word.endswith(("mm", "k"))
+        and number.text[0].isdigit()
+        and after.tag == "WORD"
+        and singular(after.word) == after.word
+    )
+
+
+def _ends_phrase(token: Token, after: Token) -> bool:
+    """Whether a word after a noun starts something else, as in "a dog named Rex" and "a job teaching maths"."""
+    if token.tag != "WORD":
+        return False
+    if token.word in words("naming"):
+        return True
+    if token.can_be("ing"):
+        return (
+            not kind_word("hobby", [token.word])
+            and not kind_word("occasion", [token.word])
+            and after.tag not in ("END", "COMMA", "BREAK", "CONJ", "WORD")
+        )
+    return token.can_be("past", "done") and not token.can_be("base") and after.tag != "WORD"

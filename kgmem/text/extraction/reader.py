@@ -1,0 +1,193 @@
+"""The default extractor: from an utterance to proposals, sentence by sentence."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from kgmem.text.dates import scan
+from kgmem.text.extraction.clauses import Clause, clauses_of
+from kgmem.text.extraction.framed import Frames, framed_facts
+from kgmem.text.extraction.frames import compile_frames
+from kgmem.text.extraction.general import general_facts
+from kgmem.text.extraction.lexicon import words
+from kgmem.text.extraction.measures import measure
+from kgmem.text.extraction.mentions import aliases, introductions, passing_facts, without_name_commas
+from kgmem.text.extraction.people import Cast, Referent, Relatives
+from kgmem.text.extraction.phrases import Phrase, phrase_at
+from kgmem.text.extraction.statement import Statement
+from kgmem.text.extraction.timing import timing_of
+from kgmem.text.extraction.tokens import NOUNISH, TIMES, Token, at, tokenize
+from kgmem.text.proposals import Fact, Proposal, Utterance
+from kgmem.text.sentences import pieces
+from kgmem.text.vocabulary import Vocabulary
+from kgmem.values import Entity, value_of
+
+_REMEMBER = re.compile(
+    r"\W*(?:(?:ok|okay|also|and|oh|hey|so|btw)\W+){0,3}(?:(?:please|pls|(?:can|could|will) you|i want you to)\W+){0,2}"
+    r"(?:remember|do not forget|don['’]?t forget|keep in mind|make a note)(?: that| this:|:|,|(?= (?:i|my|we|our)\b))\s*",
+    re.IGNORECASE,
+)
+_CODE = re.compile(
+    r"[{};]\s*$|^\s*(?:[$>]|def |class |import |from \S+ import |//|#include)|[\w\])] ?(?:==|!=|=>|:=|\+=|=) ?[\w\"'\[(]|\w\(\)"
+)
+_INNER_CAPITAL = re.compile(r"(?<=[^.!?] )(?!I\b)[A-Z]")
+_MOST_PHRASES = 30  # that "ones" can look back over
+
+
+class Extractor:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._frames = compile_frames(vocabulary)
+        self._relations = {noun.lower(): term for term in vocabulary.values() for noun in term.relatives}
+
+    def read(
+        self, utterance: Utterance, relatives: Relatives | None = None, *, remember: bool = False
+    ) -> list[Proposal]:
+        """What an utterance states. `relatives` says who "my sister" is, and learns from what is read.
+
+        With `remember`, a sentence that yields nothing else is kept as a fact with text only.
+        """
+        cast = Cast(
+            Referent(Entity(utterance.speaker), "speaker"), self._relations, {} if relatives is None else relatives
+        )
+        reading = _Reading(self._frames, utterance, cast)
+        proposals: list[Proposal] = []
+        for index, (sentence, prose) in enumerate(_marked(utterance.sentences)):
+            request = _REMEMBER.match(sentence) if prose else None
+            if request and sentence.rstrip().endswith("?") and "you" not in request.group().lower():
+                request = None
+            text = sentence[request.end() :].rstrip().rstrip("?") if request else sentence
+            found = reading.sentence(index, text) if prose and not _CODE.search(text) else []
+            if request or remember:
+                found = _remembered(found, index, text)
+            proposals += found
+        return proposals
+
+
+def _marked(sentences: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """Each sentence, and whether it is prose. The sentences may have been cut otherwise, or partly erased."""
+    whole = "".join(sentences)
+    if not any(mark in whole for mark in ("```", "~~~", "<kgmem-recall>")):
+        yield from ((sentence, True) for sentence in sentences)
+        return
+    flags = b"".join(bytes([prose]) * len(piece) for piece, prose in pieces(whole))
+    start = 0
+    for sentence in sentences:
+        yield sentence, all(flags[start : start + len(sentence)])
+        start += len(sentence)
+
+
+def _remembered(found: list[Proposal], index: int, text: str) -> list[Proposal]:
+    marked: list[Proposal] = [replace(item, remembered=True) if isinstance(item, Fact) else item for item in found]
+    stated = any(isinstance(item, Fact) and item.action == "assert" and not item.passing for item in found)
+    ended = any(isinstance(item, Fact) and item.action in ("retract", "cancel") for item in found)
+    if not stated and not ended and any(map(str.isalnum, text)):
+        words_ = text.strip().removesuffix(".")
+        marked.append(Fact(sentence=index, value=value_of(words_), text=words_, confidence=1.0, remembered=True))
+    return marked
+
+
+class _Reading:
+    """One message being read, with what its earlier sentences left for pronouns to mean."""
+
+    def __init__(self, frames: Frames, utterance: Utterance, cast: Cast) -> None:
+        self._frames, self._utterance, self._cast = frames, utterance, cast
+        self._phrases: list[Phrase] = []
+
+    def sentence(self, index: int, text: str) -> list[Proposal]:
+        cast, utterance = self._cast, self._utterance
+        cast.cased = _INNER_CAPITAL.search(text) is not None or (text.lstrip()[:1].isupper() and " i " not in text)
+        tokens = without_name_commas(tokenize(text, scan(text, utterance.said, utterance.offset)), cast)
+        clauses, doubted = clauses_of(tokens)
+        starts = {clause.start: clause for clause in clauses}
+        wished = {at for clause in clauses if _is_wished(clause) for at in range(clause.start, clause.end)}
+        stated: list[Proposal] = []
+        passing: list[Proposal] = []
+        for position, token in enumerate(tokens):
+            if clause := starts.get(position):
+                stated += self._clause(index, text, tokens, clause, clauses)
+            if (
+                (token.tag in ("POSS", "GEN") or token.word == "as")
+                and not doubted[position]
+                and position not in wished
+            ):
+                passing += passing_facts(index, tokens, position, cast, self._frames)
+            if (
+                token.tag in NOUNISH
+                and at(tokens, position - 1).tag not in NOUNISH
+                and (phrase := phrase_at(tokens, position, len(tokens)))
+            ):
+                self._phrases = [*self._phrases[-_MOST_PHRASES:], phrase]
+        if not any(doubted):
+            stated += aliases(index, tokens, cast)
+        spelt = "_".join(["", *(token.word for token in tokens), ""])
+        if any(f"_{cue}_" in spelt for cue in words("correcting")):
+            stated = [
+                replace(item, action="correct") if isinstance(item, Fact) and item.action == "assert" else item
+                for item in stated
+            ]
+        return _distinct(stated, passing)
+
+    def _clause(
+        self, index: int, text: str, tokens: Sequence[Token], clause: Clause, clauses: Sequence[Clause]
+    ) -> list[Proposal]:
+        subject = self._subject(tokens, clause)
+        if subject is None or clause.unreal:
+            return []
+        timing = timing_of(clause, _dates(tokens, clause, clauses), text, self._utterance)
+        statement = Statement(index, tokens, clause, subject, timing, self._cast)
+        if introduced := introductions(statement):
+            return [*introduced, *(framed_facts(statement, self._frames, False) if clause.verb == "have" else ())]
+        measured = measure(statement, self._phrases)
+        framed = framed_facts(statement, self._frames, measured is not None) if subject.is_person else []
+        if measured and any(fact.predicate in ("age", "lives_in", "works_at", "job_title") for fact in framed):
+            measured = None
+        pronoun = clause.subject is not None and clause.subject.head.word == "it"
+        acquired = (
+            clause.done
+            and any(fact.predicate in ("has_pet", "owns") for fact in framed)
+            and not any(fact.event_type for fact in framed)
+        )
+        general = general_facts(statement) if not measured and not pronoun and (not framed or acquired) else ()
+        return [*framed, *([measured] if measured else []), *general]
+
+    def _subject(self, tokens: Sequence[Token], clause: Clause) -> Referent | None:
+        cast = self._cast
+        subject = cast.resolve(clause.subject, clause.qualifier)
+        if subject and clause.qualifier and subject.kind == "name":
+            # "Sam from accounting" is not just any Sam.
+            link = tokens[clause.qualifier.start - 1].word
+            subject = replace(subject, entity=Entity(f"{subject.entity.text} {link} {clause.qualifier.wording()}"))
+        if clause.subject and clause.subject.head.word != "it":
+            cast.last_thing = None
+        if subject:
+            cast.note(subject)
+        return subject
+
+
+def _is_wished(clause: Clause) -> bool:
+    return clause.unreal and clause.tense == "past"
+
+
+def _dates(tokens: Sequence[Token], clause: Clause, clauses: Sequence[Clause]) -> list[Token]:
+    """The dates in a clause, and those put before it: "Last week I moved"."""
+    first = clause.start
+    taken = max((other.end for other in clauses if other.start < clause.start), default=0)
+    while first > taken and (tokens[first - 1].tag in TIMES or tokens[first - 1].tag in ("ADV", "COMMA")):
+        first -= 1
+    return [token for token in tokens[first : clause.end] if token.tag in ("DATE", "SPAN")]
+
+
+def _distinct(stated: Sequence[Proposal], passing: Sequence[Proposal]) -> list[Proposal]:
+    """Each triple once. What is said outright ("I sold my bike") outweighs what is taken for granted (my bike)."""
+    kept: dict[object, Proposal] = {}
+    for item in stated:
+        kept.setdefault(
+            (item.subject, item.predicate, item.value, item.action) if isinstance(item, Fact) else item, item
+        )
+    spoken = {(item.subject, item.predicate) for item in stated if isinstance(item, Fact)}
+    for item in passing:
+        if not isinstance(item, Fact):
+            kept.setdefault(item, item)
+        elif (item.subject, item.predicate) not in spoken:
+            kept.setdefault((item.subject, item.predicate, item.value, item.action), replace(item, passing=True))
+    return list(kept.values())

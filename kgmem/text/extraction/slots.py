@@ -1,0 +1,418 @@
+"""What can fill a slot of a frame. A kind is a list of kinds.toml, or one of the tests here."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from kgmem.text.extraction.lexicon import gerund, kind_word, lexicon, words
+from kgmem.text.extraction.people import Cast
+from kgmem.text.extraction.phrases import Phrase, phrase_at
+from kgmem.text.extraction.tokens import NOUNISH, Token, at
+from kgmem.values import Entity, Value, value_of
+
+_AGED = re.compile(r"(\d{1,3})-years?(?:-old)?")
+_INDEFINITE = ("a", "an", "another")
+
+
+@dataclass(frozen=True, slots=True)
+class Filling:
+    value: Value
+    end: int
+    words: str | None = None  # how the fact's text should put it, where the value alone would not do
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    """The place in a sentence where a slot is to be filled."""
+
+    tokens: Sequence[Token]
+    start: int
+    limit: int
+    cast: Cast
+
+
+def is_kind(kind: str) -> bool:
+    return kind in _PHRASES or kind in _SPANS or kind in lexicon().kinds
+
+
+def fillings(kind: str, word_only: bool, spot: Spot) -> Iterator[Filling]:
+    """The ways in which the tokens at a spot are a thing of this kind, the longest first."""
+    if kind in _SPANS and (filling := _SPANS[kind](spot)):
+        yield filling
+    whole = phrase_at(spot.tokens, spot.start, spot.limit)
+    if whole is None or (kind in _SPANS and kind not in _PHRASES):
+        return
+    for phrase in (whole.thing(), whole.without_tail()) if whole.tail else (whole,):
+        if phrase.determiner.word in ("no", "your", "any") or phrase.head.tag not in NOUNISH:
+            continue
+        if kind == "pet":
+            if pet := _pet(phrase, spot):
+                yield pet
+        elif word_only:
+            if (word := phrase.kind(kind) or _modifier(kind, phrase)) and not phrase.is_unreal:
+                yield Filling(value_of(word), phrase.end if phrase.kind(kind) else phrase.end - 1)
+        elif value := _PHRASES.get(kind, _listed)(phrase, spot, kind):
+            yield Filling(value, phrase.end)
+
+
+def _modifier(kind: str, phrase: Phrase) -> str | None:
+    """ "vegan" in "a vegan diet", when the frame goes on to name the noun."""
+    return kind_word(kind, phrase.spelt[:-1]) if phrase.head.word in ("diet", "citizen") else None
+
+
+def value_of_phrase(phrase: Phrase) -> Value:
+    """Named things are entities, and the rest is text."""
+    if phrase.name:
+        return Entity(phrase.name.text)
+    if phrase.is_name or phrase.owner or (phrase.tail and phrase.tail.is_name and phrase.words[0].tag == "NAME"):
+        return Entity(phrase.wording())
+    return value_of(phrase.wording())
+
+
+def _listed(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    if phrase.name and kind in ("school", "club", "course"):
+        return Entity(phrase.name.text) if phrase.kind(kind) else None
+    found = phrase.kind(kind) or (
+        kind in ("school", "vehicle", "belonging")
+        and phrase.is_name
+        and any(kind_word(kind, [part]) for part in phrase.spelt)
+    )
+    if not found or phrase.determiner.tag == "THIS" and len(phrase.words) == 1:
+        return None
+    if phrase.is_unreal and not (
+        kind in ("occasion", "post") or (phrase.determiner.word in _INDEFINITE and "old" in phrase.spelt)
+    ):
+        return None
+    if (
+        kind in ("belonging", "vehicle", "instrument", "dwelling", "workplace")
+        and phrase.owner
+        and phrase.start == spot.start
+    ):
+        return None
+    return value_of_phrase(phrase)
+
+
+def _thing(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    return value_of_phrase(phrase) if phrase.is_concrete else None
+
+
+def _bare(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    opens_verb = (
+        phrase.words[0].can_be("ing")
+        and not phrase.kind("hobby")
+        and not phrase.kind("field")
+        and (len(phrase.words) > 1 or phrase.end < spot.limit)
+    )
+    return _thing(phrase, spot, kind) if phrase.is_bare and not phrase.number and not opens_verb else None
+
+
+def _name(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    if phrase.name and not spot.cast.relation(phrase):
+        return Entity(phrase.name.text)
+    if phrase.head.tag == "QUOTE":
+        return Entity(phrase.head.text)
+    if kind == "quoted" or not phrase.is_concrete or spot.cast.relation(phrase):
+        return None
+    return (
+        Entity(phrase.wording())
+        if phrase.is_name or (phrase.is_bare and not phrase.number and all(map(spot.cast.is_name, phrase.words)))
+        else None
+    )
+
+
+def _called(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    if (
+        not phrase.is_bare
+        or phrase.tail
+        or not phrase.is_concrete
+        or any(map(phrase.kind, ("nationality", "faith", "job", "diet", "marital", "condition", "geography")))
+    ):
+        return None
+    if kind == "introduced" and (phrase.head.tag != "NAME" or len(phrase.words) > 1 or phrase.head.text.isupper()):
+        return None
+    return value_of(phrase.wording()) if phrase.is_name or len(phrase.words) < 3 else None
+
+
+def _place(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    if phrase.kind("nowhere") or phrase.is_unreal or phrase.number or phrase.kind("dwelling") or phrase.owner:
+        return None
+    if phrase.kind("geography") or (phrase.tail and phrase.tail.is_name):
+        return Entity(
+            (phrase.tail if phrase.tail and phrase.noun in ("city", "state", "town", "heart") else phrase).wording()
+        )
+    if phrase.kind("area") and not phrase.is_name:
+        specific = len(phrase.words) > 1 and any(token.tag == "NAME" for token in phrase.words)
+        rural = phrase.noun in ("suburb", "countryside", "downtown", "coast")
+        return Entity(phrase.wording()) if specific else value_of(f"the {phrase.head.text}") if rural else None
+    if (
+        phrase.head.tag == "NAME"
+        and not any(part[0].isdigit() for part in phrase.spelt)
+        and phrase.determiner.word in ("", "the")
+    ):
+        return Entity(phrase.wording())
+    return (
+        _name(phrase, replace(spot, cast=replace(spot.cast, cased=False)), kind)
+        if phrase.head.tag == "WORD" and len(phrase.words) < 3
+        else None
+    )
+
+
+def _employer(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    """A `firm` stands after a verb that takes places, people and clubs too, as "left" and "joined" do."""
+    if phrase.kind("geography") or phrase.is_unreal or phrase.kind("occasion") or phrase.determiner.tag == "THIS":
+        return None
+    if kind == "firm" and (phrase.kind("club") or phrase.determiner.word == "the" or phrase.kind("school")):
+        return None
+    if named := _name(phrase, spot, kind):
+        return named
+    generic = len(phrase.words) == 1 and phrase.noun in ("company", "firm", "business", "organization")
+    return (
+        value_of_phrase(phrase)
+        if phrase.kind("workplace") and not generic and phrase.determiner.word in (*_INDEFINITE, "the")
+        else None
+    )
+
+
+def _job(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    """A `role` follows "work as", so it need not be a job that the lexicon lists."""
+    listed = phrase.kind("job") or (
+        phrase.is_name and any(kind_word("job", [part]) for part in phrase.spelt[:3]) and "of" in phrase.spelt
+    )
+    if (
+        phrase.is_unreal
+        and "old" not in phrase.spelt
+        or phrase.owner
+        or phrase.number
+        or phrase.determiner.tag == "POSS"
+    ):
+        return None
+    if phrase.spelt[0] in (
+        "aspiring",
+        "amateur",
+        "avid",
+        "beginner",
+        "keen",
+        "hobby",
+        "home",
+        "bad",
+        "terrible",
+        "good",
+        "great",
+        "better",
+        "role",
+    ):
+        return None
+    bare_word = phrase.is_bare and not phrase.is_name and not phrase.tail
+    if kind == "job" and (not listed or (bare_word and len(phrase.words) == 1) or phrase.noun != phrase.head.word):
+        return None
+    if not (listed or phrase.is_concrete) or phrase.noun in ("team", "group"):
+        return None
+    title = replace(
+        phrase, words=tuple(token for token in phrase.words if not _AGED.fullmatch(token.word) and token.word != "old")
+    )
+    return value_of(title.wording()) if title.words else None
+
+
+def _taste(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    """ "I like the idea" is about the conversation, and "I like jazz" about the speaker."""
+    if phrase.determiner.word == "the" and (
+        phrase.kind("venue") or phrase.kind("instrument") or phrase.head.word == "outdoors"
+    ):
+        return value_of_phrase(phrase)
+    if phrase.is_name or phrase.name or (phrase.owner and phrase.owner.is_name):
+        return _name(phrase, spot, kind) or _thing(phrase, spot, kind)
+    if phrase.determiner.word in ("a", "an", "all") or (phrase.determiner.word == "my" and phrase.noun == "job"):
+        return _thing(phrase, spot, kind)
+    return _bare(phrase, spot, kind)
+
+
+def _possession(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    """What one has for certain: "a Nikon D750", "my new blender". A `novelty` follows "my"."""
+    if kind == "novelty":
+        branded = (
+            "new" in phrase.spelt[:2] and phrase.is_name and not (spot.cast.relation(phrase) or phrase.kind("job"))
+        )
+        return _thing(phrase, spot, kind) if branded else None
+    model = (
+        phrase.head.tag == "NAME"
+        and not phrase.kind("degree")
+        and not phrase.kind("job")
+        and not spot.cast.relation(phrase)
+    )
+    return _thing(phrase, spot, kind) if model and phrase.determiner.word in _INDEFINITE else None
+
+
+def _goods(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    return (
+        _thing(phrase, spot, kind)
+        if phrase.determiner.word in ("the", "my", "our", "his", "her") and not phrase.kind("post")
+        else None
+    )
+
+
+def _person(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    if relative := spot.cast.relative(phrase):
+        return relative.entity
+    if spot.cast.relation(phrase) or phrase.noun in ("parent", "family", "grandparent"):
+        return value_of(phrase.head.word)
+    return _name(phrase, spot, kind) if phrase.is_bare else None
+
+
+def _degree(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    return (
+        value_of(phrase.wording())
+        if phrase.kind("degree")
+        and not phrase.number
+        and "gift" not in phrase.spelt
+        and not (phrase.tail and phrase.noun == "degree")
+        else None
+    )
+
+
+def _campus(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    return _listed(phrase, spot, "school") if phrase.is_name else None
+
+
+def _favorite(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    return value_of(phrase.wording()) if "favorite" in phrase.spelt[:-1] and "least" not in phrase.spelt else None
+
+
+def _allergy(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    causes = [
+        token.text
+        for token in phrase.words[:-1]
+        if token.word not in ("severe", "mild", "bad", "serious", "seasonal", "food")
+    ]
+    return value_of(" ".join(causes)) if phrase.noun == "allergy" and causes else None
+
+
+def _pet(phrase: Phrase, spot: Spot) -> Filling | None:
+    noun, name = spot.cast.relation(phrase) or ("", None)
+    if (
+        not kind_word("pet", noun.split("_"))
+        or (phrase.is_unreal and "old" not in phrase.spelt)
+        or "hot" in phrase.spelt
+    ):
+        return None
+    animal = noun.replace("_", " ")
+    if name is None:
+        return Filling(value_of(animal), phrase.end, f"a {animal}" if phrase.noun == noun else animal)
+    return Filling(Entity(name.text), phrase.end, f"a {animal} named {name.text}")
+
+
+def _years(spot: Spot) -> Filling | None:
+    token = at(spot.tokens, spot.start)
+    parts = [
+        int(part) if part.isascii() and part.isdigit() and len(part) < 4 else lexicon().numbers.get(part, 999)
+        for part in re.split("[_-]", token.word)
+    ]
+    return (
+        Filling(value_of(sum(parts)), spot.start + 1)
+        if 0 < sum(parts) < 120 and token.word.count("-") <= token.word[:1].isalpha()
+        else None
+    )
+
+
+def _aged(spot: Spot) -> Filling | None:
+    """ "a 32-year-old", "a 32 year old"."""
+    first, second, third, fourth = (at(spot.tokens, spot.start + step) for step in range(4))
+    if first.word not in ("a", "an"):
+        return None
+    if (match := _AGED.fullmatch(second.word)) and (second.word.endswith("old") or third.word == "old"):
+        return Filling(value_of(int(match[1])), spot.start + 2)
+    return (
+        _years(replace(spot, start=spot.start + 1))
+        if third.word.startswith("year") and "old" in third.word + fourth.word
+        else None
+    )
+
+
+def _date(spot: Spot) -> Filling | None:
+    token = at(spot.tokens, spot.start)
+    if token.mention is None or token.mention.period is None or token.mention.kind != "point":
+        return None
+    text = token.text[token.mention.start - token.mention.lead :]
+    dated = re.search(r"\d{4}", text)
+    return (
+        Filling(value_of(token.mention.period if dated else text), spot.start + 1) if re.search(r"\d", text) else None
+    )
+
+
+def _activity(spot: Spot) -> Filling | None:
+    """ "playing chess with friends", and after a verb of liking "to play chess"."""
+    token = at(spot.tokens, spot.start)
+    if token.word == "to" and (verb := at(spot.tokens, spot.start + 1).verb) and "base" in verb.forms:
+        return _deed(spot, spot.start + 1, gerund(verb.lemma))
+    return (
+        _deed(spot, spot.start, token.text)
+        if token.word.endswith("ing") and token.tag == "WORD" and token.word not in words("mood")
+        else None
+    )
+
+
+def _intent(spot: Spot) -> Filling | None:
+    verb = at(spot.tokens, spot.start + 1)
+    return (
+        _deed(spot, spot.start + 1, f"to {verb.text}")
+        if at(spot.tokens, spot.start).word == "to" and verb.tag in ("WORD", "BE")
+        else None
+    )
+
+
+def _deed(spot: Spot, start: int, opening: str) -> Filling | None:
+    """A verb with its object, and with one more phrase if the object says too little."""
+    tokens, index, said = spot.tokens, start + 1, [opening]
+    telling = tokens[start].verb is None or tokens[start].verb.lemma not in words("talk")  # type: ignore[union-attr]
+    if at(tokens, index).tag == "PARTICLE":
+        said.append(tokens[index].text)
+        index += 1
+    for _ in range(2):
+        linked = at(tokens, index).tag == "PREP"
+        phrase = phrase_at(tokens, index + linked, spot.limit)
+        if (
+            phrase is None
+            or (linked and telling and at(tokens, index).word != "to")
+            or (linked and len(said) > 2 and telling)
+        ):
+            break
+        if phrase.head.tag in ("PRON", "OBJ") or phrase.determiner.tag == "THIS" or phrase.determiner.word == "your":
+            return None
+        said += [token.text for token in tokens[index : phrase.end] if token.tag != "POSS"]
+        index, telling = phrase.end, phrase.thing().is_concrete or not phrase.words
+        if telling:
+            break
+    dangling = at(tokens, index).tag in ("THIS", "SUB", "DET") or (
+        index == start + 1 and at(tokens, index).word == "to"
+    )
+    return Filling(value_of(" ".join(said).replace(" 's", "'s")), index) if telling and not dangling else None
+
+
+_PHRASES: dict[str, Callable[[Phrase, Spot, str], Value | None]] = {
+    "thing": _thing,
+    "bare": _bare,
+    "name": _name,
+    "quoted": _name,
+    "called": _called,
+    "introduced": _called,
+    "place": _place,
+    "employer": _employer,
+    "firm": _employer,
+    "job": _job,
+    "role": _job,
+    "taste": _taste,
+    "possession": _possession,
+    "novelty": _possession,
+    "goods": _goods,
+    "person": _person,
+    "degree": _degree,
+    "campus": _campus,
+    "favorite": _favorite,
+    "allergy": _allergy,
+}
+_SPANS: dict[str, Callable[[Spot], Filling | None]] = {
+    "years": _years,
+    "aged": _aged,
+    "date": _date,
+    "taste": _activity,
+    "intent": _intent,
+}

@@ -1,0 +1,100 @@
+"""A clause with its subject and dates worked out, and its wording as a fact that stands alone."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from kgmem.text.extraction.clauses import Clause
+from kgmem.text.extraction.lexicon import past, third_person, words
+from kgmem.text.extraction.people import Cast, Referent
+from kgmem.text.extraction.tokens import Token, at
+from kgmem.text.extraction.timing import Timing
+
+_AGREEING = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does"}
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    sentence: int
+    tokens: Sequence[Token]
+    clause: Clause
+    subject: Referent
+    timing: Timing
+    cast: Cast
+
+    @property
+    def is_plan(self) -> bool:
+        return self.clause.tense == "future" or (
+            self.clause.tense == "present" and not self.clause.perfect and self.timing.coming
+        )
+
+    @property
+    def is_ended(self) -> bool:
+        clause = self.clause
+        return clause.phase == "stop" or (clause.negated and not clause.adverbs.isdisjoint(words("ended")))
+
+    @property
+    def core_end(self) -> int:
+        """Where the complement ends if what is set off by a comma, and what it replaces, are left out."""
+        for index in range(self.clause.rest, self.clause.end):
+            token, after = self.tokens[index], at(self.tokens, index + 1)
+            verb_follows = token.tag == "CONJ" and (after.tag in ("ADV", "PREP") or after.can_be("base", "past", "ing"))
+            if (
+                token.tag == "COMMA"
+                or verb_follows
+                or token.word in ("instead_of", "rather_than", "since", "after", "before", "including", "like")
+            ):
+                return index
+        return self.clause.end
+
+    def complement(self, dates: bool = False) -> list[Token]:
+        """The words of the complement that belong to the fact. A value that was left ("from 900 to 950") does not."""
+        tokens = list(self.tokens[self.clause.rest : self.core_end])
+        if self.clause.verb in words("changing"):
+            spelt = [token.word.split()[0] if token.word.strip() else "" for token in tokens]
+            if "from" in spelt and "to" in spelt[spelt.index("from") :]:
+                del tokens[spelt.index("from") : spelt.index("to", spelt.index("from"))]
+        return [token for token in tokens if token.tag not in ("ADV", "NOT") and (dates or token.tag != "DATE")]
+
+    def text(self, complement: Iterable[Token], state: bool = False) -> str:
+        """The fact in words: "I've been using my Fitbit" as "Wren has been using Wren's Fitbit"."""
+        return f"{self.subject.entity.text} {self.verbs(state)} {self.words(complement)}".strip()
+
+    def verbs(self, state: bool = False) -> str:
+        """The verbs without their adverbs and negation. As a `state`, "stopped smoking" is "smokes"."""
+        clause = self.clause
+        if state and (clause.phase or clause.negated):
+            return third_person(clause.verb)
+        tokens = [
+            token
+            for token in self.tokens[clause.first : clause.rest]
+            if token.tag in ("WORD", "BE", "MODAL", "PREP", "PARTICLE") and token.word != "no"
+        ]
+        if not tokens:
+            return third_person(clause.verb)
+        first, spelt = tokens[0], [token.word for token in tokens]
+        if first.can_be("ing") or first.word == "been":
+            return " ".join(["has" if first.word == "been" else "is", *spelt])
+        if len(spelt) == 2 and spelt[0] in ("do", "does", "did"):
+            return past(clause.verb) if spelt[0] == "did" else third_person(clause.verb)
+        plural = (
+            self.subject.kind == "thing"
+            and first.word in ("are", "were", "have")
+            or self.subject.kind == "thing"
+            and first.can_be("base")
+        )
+        if not plural and first.word in _AGREEING:
+            spelt[0] = _AGREEING[first.word]
+        elif not plural and first.can_be("base") and clause.tense == "present":
+            spelt[0] = third_person(first.word)
+        return " ".join(spelt)
+
+    def words(self, tokens: Iterable[Token]) -> str:
+        text = " ".join(self._word(token) for token in tokens)
+        return text.replace(" 's", "'s").replace(" ,", ",")
+
+    def _word(self, token: Token) -> str:
+        if token.word in ("my", "our"):
+            return "their" if self.subject.kind == "speaker" else f"{self.cast.speaker.entity.text}'s"
+        if token.word in ("i", "me", "we", "us", "myself"):
+            return self.cast.speaker.entity.text
+        return f'"{token.text}"' if token.tag == "QUOTE" else token.text

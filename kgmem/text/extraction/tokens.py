@@ -1,0 +1,236 @@
+"""A sentence as tagged tokens. A name, a quotation, a number and a date are one token each.
+
+Beside the tags of grammar.toml there are WORD, NAME, QUOTE, CODE (an address, a path, a version), NUM, GEN ('s), COMMA,
+BREAK (other punctuation), DATE, SPAN ("for 3 years") and EVERY ("twice a week").
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from kgmem.text.dates import Mention
+from kgmem.text.extraction.lexicon import Verb, lexicon, singular, words
+
+NOUNISH = frozenset(("WORD", "NAME", "QUOTE", "CODE"))
+TIMES = frozenset(("DATE", "SPAN", "EVERY"))
+DETERMINERS = frozenset(("DET", "POSS", "THIS", "GEN"))
+
+_TOKEN = re.compile(
+    r"""(?P<QUOTE>"[^"]+"|“[^”]+”|(?<!\w)['‘](?=\w)(?:[^'’]|['’](?=\w)){1,80}['’](?!\w))
+    |(?P<CODE>`[^`]+`(?!\w)|(?:https?://|(?<!\S)~?/(?=\w))\S*[\w/]|\w[\w.+-]{0,63}@\w[\w.-]*\w|v\d+(?:\.\d+)+|\d+(?:\.\d+){2,}
+        |\+?\d{1,4}(?:-\d{2,4}){2,}|\d{3}-\d{4}\b|[a-z][\w-]{0,40}(?:\.[a-z][\w-]{1,40})+)
+    |(?P<NUM>[$€£¥]?\d+(?:[,.:/]\d+)*(?:[-–][$€£]?\d+(?:[,.]\d+)*)?(?:%|[^\W\d]{1,3})?(?![\w]|-\w))
+    |(?P<WORD>w/|[^\W_]+(?:[-_'’`&][^\W_]+)*(?:\+\+|\#|(?<=s)['’](?=\ \w))?|&)
+    |(?P<COMMA>,)
+    |(?P<BREAK>[-–—;:!?()\[\]…=|{}<>]|\.(?!\d))""",
+    re.VERBOSE,
+)
+_CLITIC = re.compile(r"(.+?)(n't|'(?:s|re|ve|ll|d)?)")
+_CLITICS = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
+_ABBREVIATED = frozenset(("Dr", "Mr", "Mrs", "Ms", "St", "Mt", "Prof"))
+
+
+@dataclass(slots=True, eq=False)
+class Token:
+    text: str
+    word: str  # in lower case and standard spelling, with `_` between the words of a phrase
+    start: int
+    end: int
+    tag: str
+    verb: Verb | None = None  # what it is if it is a verb
+    mention: Mention | None = None
+
+    def can_be(self, *forms: str) -> bool:
+        return self.verb is not None and not self.verb.forms.isdisjoint(forms)
+
+
+# Stands after the last token, so that looking ahead needs no bounds check.
+END = Token("", "", 0, 0, "END")
+
+
+def at(tokens: Sequence[Token], index: int) -> Token:
+    return tokens[index] if 0 <= index < len(tokens) else END
+
+
+def tokenize(sentence: str, mentions: Sequence[Mention]) -> list[Token]:
+    tokens = _with_times(list(_split(sentence)), mentions, sentence)
+    _tag(tokens)
+    return _joined(tokens, sentence)
+
+
+def _split(sentence: str) -> Iterator[Token]:
+    spellings = lexicon().spellings
+    for match in _TOKEN.finditer(sentence):
+        text, tag, (start, end) = match.group(), match.lastgroup or "", match.span()
+        word = text.lower().replace("’", "'").replace("`", "'")
+        if tag == "QUOTE" or text[0] == "`":
+            inner = text[1:-1].strip(" ,.")
+            yield Token(inner, inner.lower(), start, end, tag if inner.strip("_").strip() else "BREAK")
+        elif tag != "WORD":
+            if text != "." or not sentence.endswith(tuple(_ABBREVIATED), 0, start):
+                yield Token(text, word, start, end, tag)
+        elif word in spellings and not (text.isupper() and word != "i'm" and len(text) < 4):
+            yield from (Token(part, part, start, end, tag) for part in spellings[word].split())
+        elif clitic := _CLITIC.fullmatch(word):
+            cut = end - len(clitic[2])
+            ending = _CLITICS.get(clitic[2], "'s")
+            yield Token(sentence[start:cut], clitic[1], start, cut, tag)
+            yield Token(ending, ending, cut, end, "GEN" if ending == "'s" else tag)
+        else:
+            yield Token(text, word, start, end, tag)
+
+
+def _with_times(tokens: list[Token], mentions: Sequence[Mention], sentence: str) -> list[Token]:
+    for mention in mentions:
+        inside = [index for index, token in enumerate(tokens) if mention.lead <= token.start < mention.end]
+        if not inside or (mention.kind == "duration" and mention.preposition != "for"):
+            continue
+        before, after = at(tokens, inside[0] - 1), at(tokens, inside[-1] + 1)
+        # In "my 2024 trip" and "last week's game" the date is part of a noun phrase.
+        if after.tag == "GEN" or (mention.lead == mention.start and before.word in ("a", "the", "my", "our")):
+            continue
+        text = sentence[mention.lead : mention.end]
+        tag = {"duration": "SPAN", "recurring": "EVERY"}.get(mention.kind, "DATE")
+        tokens[inside[0] : inside[-1] + 1] = [Token(text, text.lower(), mention.lead, mention.end, tag, None, mention)]
+    return tokens
+
+
+def _tag(tokens: list[Token]) -> None:
+    known = lexicon()
+    shouting = len(tokens) > 3 and not any(token.text != token.text.upper() for token in tokens if len(token.text) > 4)
+    shouting = shouting and sum(token.text.isupper() for token in tokens) > 3
+    for index, token in enumerate(tokens):
+        if token.tag != "WORD":
+            continue
+        opening = at(tokens, index - 1).tag in ("END", "BREAK")
+        if (
+            token.text[0].isupper()
+            and token.word != "i"
+            and not shouting
+            and (not opening or _opens_as_name(tokens, index))
+        ):
+            if token.word not in ("my", "we", "he", "she", "it") or token.text == "IT":
+                token.tag = "NAME"
+                continue
+        token.verb = known.verbs.get(token.word)
+        if token.word in known.numbers:
+            token.tag = "NUM"
+        elif token.word in words("often") and at(tokens, index - 1).word not in ("a", "my", "our", "the", "'s"):
+            token.tag = "EVERY"
+        elif token.word in known.tags:
+            token.tag = known.tags[token.word]
+        elif token.word.endswith(
+            ("ally", "ely", "tly", "sly", "dly", "kly", "rly", "ngly", "ully", "ibly", "ably", "ntly")
+        ):
+            token.tag = "ADV" if len(token.word) > 5 else "WORD"
+        elif token.text != token.word and token.text[1:2].isupper() and not shouting:
+            token.tag = "NAME"
+    for index, token in enumerate(tokens):
+        _settle(at(tokens, index - 1), token, at(tokens, index + 1), at(tokens, index + 2))
+
+
+def _opens_as_name(tokens: Sequence[Token], index: int) -> bool:
+    """Whether the capital of a sentence's first word is also that of a name."""
+    known, word, following = lexicon(), tokens[index].word, at(tokens, index + 1)
+    verb = known.verbs.get(following.word)
+    agrees = following.word == "is" or (verb is not None and "base" not in verb.forms and "ing" not in verb.forms)
+    if word in known.tags or word in known.numbers:
+        return word in ("will", "may") and agrees
+    if word in known.verbs:
+        forms = known.verbs[word].forms
+        return "ing" not in forms and (agrees or following.tag == "GEN") and word not in words("vague")
+    if singular(word) in known.known:
+        return following.tag == "NUM"
+    return not word.endswith("ing") and not (word.endswith("ly") and not agrees and following.tag != "GEN")
+
+
+def _settle(before: Token, token: Token, after: Token, beyond: Token) -> None:
+    """Chooses between the readings of a word that has two."""
+    if token.tag == "GEN":
+        verbal = after.tag in ("DET", "NOT", "PREP", "POSS", "DATE") or after.word in ("been", "got", "now", "due")
+        if (
+            verbal
+            or before.tag in ("PRON", "THIS", "REL", "SUB", "ADV")
+            or (after.can_be("ing") and beyond.tag == "PREP" and after.word != "wedding")
+        ):
+            rest = beyond if after.tag in ("ADV", "NOT") else after
+            perfect = rest.word in ("been", "got") or (
+                rest.can_be("done") and before.tag == "PRON" and rest.word in _ACTIVE
+            )
+            token.text = token.word = "has" if perfect else "is"
+            token.tag, token.verb = ("WORD", lexicon().verbs["has"]) if perfect else ("BE", None)
+        elif before.word == "name":
+            token.text, token.word, token.tag = "is", "is", "BE"
+    elif token.word == "her" and after.tag not in NOUNISH and after.tag != "NUM":
+        token.tag = "OBJ"
+    elif (
+        token.tag in ("PARTICLE", "MODAL", "PREP")
+        and before.tag in ("POSS", "GEN")
+        or (before.word in ("a", "the") and token.tag in ("PARTICLE", "MODAL", "PREP"))
+    ):
+        token.tag = "WORD"
+    elif token.word == "one" and after.tag != "WORD" and before.tag != "NUM":
+        token.tag = "WORD"
+
+
+# After "she's", these are the perfect and not the passive.
+_ACTIVE = frozenset(
+    ("moved", "lived", "worked", "had", "left", "started", "bought", "quit", "joined", "become", "taken")
+)
+
+
+def _joined(tokens: Sequence[Token], sentence: str) -> list[Token]:
+    joined = []
+    index = 0
+    while index < len(tokens):
+        end, tag = _run(tokens, index)
+        token = tokens[index]
+        if end > index + 1:
+            start, stop = token.start, tokens[end - 1].end
+            word = "_".join(part.word for part in tokens[index:end])
+            token = Token(sentence[start:stop].replace("*", ""), word, start, stop, tag)
+        joined.append(token)
+        index = end
+    return joined
+
+
+def _run(tokens: Sequence[Token], index: int) -> tuple[int, str]:
+    """Where the name, number or set phrase that starts here ends, and its tag."""
+    known, token, end = lexicon(), tokens[index], index + 1
+    if token.tag == "NAME":
+        return _name_end(tokens, end), "NAME"
+    if token.tag == "NUM":
+        while (more := at(tokens, end)).word in known.numbers or known.units.get(more.word) == "scale":
+            end += 1
+    elif token.word in known.openers:
+        for stop in (index + 4, index + 3, index + 2):
+            phrase = "_".join(part.word for part in tokens[index:stop])
+            if stop <= len(tokens) and phrase in known.tags:
+                nominal = at(tokens, stop).word == "of" or (
+                    phrase.endswith("_of")
+                    and at(tokens, index - 1).tag in ("DET", "THIS", "WORD", "SUB")
+                    and known.tags[phrase] == "ADV"
+                )
+                if not nominal:
+                    return stop, known.tags[phrase]
+    return end, token.tag
+
+
+def _name_end(tokens: Sequence[Token], end: int) -> int:
+    while True:
+        token, after = at(tokens, end), at(tokens, end + 1)
+        counting = after.tag == "WORD" and (
+            singular(after.word) in lexicon().units or (after.verb is None and singular(after.word) != after.word)
+        )
+        if token.tag == "NAME" or (
+            token.tag == "NUM" and token.text[0].isdigit() and token.text[-1].isdigit() and not counting
+        ):
+            end += 1
+        elif (
+            token.word in words("linking") or token.end - token.start == 1 and token.word == "and"
+        ) and after.tag == "NAME":
+            end += 2
+        elif token.word == "of" and after.word == "the" and at(tokens, end + 2).tag == "NAME":
+            end += 3
+        else:
+            return end
