@@ -147,11 +147,11 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
     )
     if (
         not (finite or (simple_past and verbal) or present)
-        or any(
+        or (any(
             token.word == "to" and at(tokens, i + 1).can_be("base")
             for i, token in enumerate(tokens[previous.rest : lead], previous.rest)
         )
-        and not (finite or simple_past)
+        and not (finite or simple_past))
     ):
         return None
     clause = _verbs(tokens, Clause(lead + 1, lead + 1, subject=previous.subject, qualifier=previous.qualifier))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from kgmem.model import When
 from kgmem.text.extraction.frames import Frame, Match, match
 from kgmem.text.extraction.general import event_type, replaced, tags_of
-from kgmem.text.extraction.lexicon import gerund, words
+from kgmem.text.extraction.lexicon import gerund
 from kgmem.text.extraction.slots import Filling, Spot
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.tokens import NOUNISH
@@ -168,10 +168,10 @@ def _with_detail(fact: Fact, statement: Statement, frame: Frame, matched: Match)
 
 
 def _consequences(fact: Fact, frame: Frame, statement: Statement) -> Iterator[Fact]:
-    """Liking something ends disliking it, and "tea instead of coffee" ends the coffee."""
-    if fact.action != "assert" or fact.when.form in ("formerly", "until", "on"):
+    """ "Bergen instead" calls off the earlier plan, and "tea instead of coffee" ends the coffee."""
+    if fact.action != "assert" or fact.when.form in ("formerly", "until"):
         return
-    if frame.term.opposite and not frame.negated:
-        yield replace(fact, predicate=frame.term.opposite, text=None, when=UNDATED, action="end")
-    if (old := replaced(statement)) and old != fact.value and statement.clause.verb not in words("talk"):
+    if statement.is_plan and "instead" in statement.clause.adverbs:
+        yield replace(fact, value=None if frame.term.declaration.cardinality == "one" else fact.value, action="cancel")
+    if (old := replaced(statement)) and old != fact.value and fact.when.form != "on":
         yield replace(fact, value=old, text=None, action="end")

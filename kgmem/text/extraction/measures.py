@@ -98,11 +98,11 @@ def _slot(statement: Statement, tokens: Sequence[Token], quantity: Quantity, cha
     names = [*before, *quantity.names, *(after or ()), *occasions]
     if subject.is_person:
         if (
-            verb in words("talk")
+            (verb in words("talk")
             and verb not in words("telling_present")
-            and verb not in ("see", "try", "add", "get")
-            or not set(names) - set(lexicon().units.values())
-            and verb in ("have", "spend", "take", "need", "go")
+            and verb not in ("see", "try", "add", "get"))
+            or (not set(names) - set(lexicon().units.values())
+            and verb in ("have", "spend", "take", "need", "go"))
         ):
             return None
         plain = quantity.labelled or (changed and verb != "have")
@@ -168,7 +168,7 @@ def _amount(tokens: Sequence[Token], earlier: Sequence[Phrase]) -> Quantity | No
         ):
             return Quantity(_number(token), (before.word,), index - 1, index + 1, labelled=True)
         counted = phrase_at(tokens, index + 1, len(tokens)) if after.tag in NOUNISH else None
-        if before.word in ("a", "an", "the", "my", "our") and _ordinal(token) is None or after.word == "of":
+        if (before.word in ("a", "an", "the", "my", "our") and _ordinal(token) is None) or after.word == "of":
             continue
         return _counted(tokens, index, counted, earlier)
     return None

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-
 from kgmem.text.extraction.framed import Frames, filled_text
 from kgmem.text.extraction.frames import match
 from kgmem.text.extraction.lexicon import singular, words
@@ -65,22 +64,29 @@ def passing_facts(sentence: int, tokens: Sequence[Token], index: int, cast: Cast
                 continue
             predicate = frame.term.declaration.predicate
             text = filled_text(owner.entity, filling)
-            yield Fact(sentence=sentence, subject=owner.entity, predicate=predicate, value=filling.value, text=text)
+            yield Fact(
+                sentence=sentence,
+                subject=owner.entity,
+                predicate=predicate,
+                value=filling.value,
+                text=text,
+                passing=len(frame.parts) == 1,
+            )
     phrase = phrase_at(tokens, max(start, 0), len(tokens)) if token.word != "as" else None
     while phrase and phrase.owner and phrase.owner.end > index:
         phrase = phrase.owner
     if phrase and (relative := cast.relative(phrase)):
         if not phrase.is_unreal:
-            yield from relation_facts(sentence, relative, cast)
+            yield from relation_facts(sentence, relative, cast, passing=True)
         cast.note(relative)
 
 
-def relation_facts(sentence: int, relative: Referent, cast: Cast) -> Iterator[Proposal]:
+def relation_facts(sentence: int, relative: Referent, cast: Cast, passing: bool = False) -> Iterator[Proposal]:
     term, owner = cast.relations.get(singular(relative.noun)), relative.owner
     if term is None or owner is None or relative.vague:
         return
     predicate, unnamed = term.declaration.predicate, cast.unnamed(owner, relative.noun)
-    known = cast.relatives.setdefault((owner.entity.key, predicate), [])
+    known = cast.relatives[owner.entity.key, predicate]
     if relative.entity == unnamed:
         if term.declaration.cardinality == "one" and known and unnamed not in known:
             return
@@ -93,7 +99,9 @@ def relation_facts(sentence: int, relative: Referent, cast: Cast) -> Iterator[Pr
     if relative.entity in known:
         known.remove(relative.entity)
     known.append(relative.entity)
-    yield Fact(sentence=sentence, subject=owner.entity, predicate=predicate, value=relative.entity, text=text)
+    yield Fact(
+        sentence=sentence, subject=owner.entity, predicate=predicate, value=relative.entity, text=text, passing=passing
+    )
 
 
 def introductions(statement: Statement) -> list[Proposal]:

@@ -8,7 +8,7 @@ from kgmem.text.extraction.tokens import Token
 from kgmem.text.vocabulary import Term
 from kgmem.values import Entity, Value
 
-# Who is known as whose what: the values under a subject's key and a predicate, oldest first.
+# Who is known as whose what: the values under a subject's key and a predicate, oldest first. It has every key.
 Relatives = dict[tuple[str, str], list[Value]]
 
 
@@ -108,7 +108,7 @@ class Cast:
             return None
         term, vague = self.relations.get(noun), kind_word("crowd", [noun]) is not None
         if term and not vague:
-            known = self.relatives.get((owner.entity.key, term.declaration.predicate), [])
+            known = self.relatives[owner.entity.key, term.declaration.predicate]
             named = [value for value in known if "'s " not in value.text]
             if len(named) == 1 or (named and term.declaration.cardinality == "one"):
                 return Referent(named[-1], "person", noun, owner)
@@ -142,7 +142,7 @@ class Cast:
         holders = [
             other.declaration
             for other in self.relations.values()
-            if entity in self.relatives.get((owner.entity.key, other.declaration.predicate), ())
+            if entity in self.relatives[owner.entity.key, other.declaration.predicate]
         ]
         ours = term.declaration
         for theirs in holders if ours not in holders else ():

@@ -1,6 +1,7 @@
 """The default extractor: from an utterance to proposals, sentence by sentence."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -47,20 +48,27 @@ class Extractor:
         With `remember`, a sentence that yields nothing else is kept as a fact with text only.
         """
         cast = Cast(
-            Referent(Entity(utterance.speaker), "speaker"), self._relations, {} if relatives is None else relatives
+            Referent(Entity(utterance.speaker), "speaker"),
+            self._relations,
+            defaultdict(list) if relatives is None else relatives,
         )
         reading = _Reading(self._frames, utterance, cast)
         proposals: list[Proposal] = []
         for index, (sentence, prose) in enumerate(_marked(utterance.sentences)):
-            request = _REMEMBER.match(sentence) if prose else None
-            if request and sentence.rstrip().endswith("?") and "you" not in request.group().lower():
-                request = None
+            request = asks_to_remember(sentence) if prose else None
             text = sentence[request.end() :].rstrip().rstrip("?") if request else sentence
             found = reading.sentence(index, text) if prose and not _CODE.search(text) else []
             if request or remember:
                 found = _remembered(found, index, text)
             proposals += found
         return proposals
+
+
+def asks_to_remember(sentence: str) -> re.Match[str] | None:
+    """The "Remember that" which opens a sentence, unless it opens a question about the past."""
+    request = _REMEMBER.match(sentence)
+    reminiscing = request and sentence.rstrip().endswith("?") and "you" not in request.group().lower()
+    return None if reminiscing else request
 
 
 def _marked(sentences: Sequence[str]) -> Iterator[tuple[str, bool]]:
@@ -184,10 +192,14 @@ def _distinct(stated: Sequence[Proposal], passing: Sequence[Proposal]) -> list[P
         kept.setdefault(
             (item.subject, item.predicate, item.value, item.action) if isinstance(item, Fact) else item, item
         )
-    spoken = {(item.subject, item.predicate) for item in stated if isinstance(item, Fact)}
+    spoken = {
+        (item.subject, item.predicate)
+        for item in stated
+        if isinstance(item, Fact) and (item.action != "assert" or item.when.form == "formerly")
+    }
     for item in passing:
         if not isinstance(item, Fact):
             kept.setdefault(item, item)
         elif (item.subject, item.predicate) not in spoken:
-            kept.setdefault((item.subject, item.predicate, item.value, item.action), replace(item, passing=True))
+            kept.setdefault((item.subject, item.predicate, item.value, item.action), item)
     return list(kept.values())

@@ -77,7 +77,7 @@ def _listed(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
         and phrase.is_name
         and any(kind_word(kind, [part]) for part in phrase.spelt)
     )
-    if not found or phrase.determiner.tag == "THIS" and len(phrase.words) == 1:
+    if not found or (phrase.determiner.tag == "THIS" and len(phrase.words) == 1):
         return None
     if phrase.is_unreal and not (
         kind in ("occasion", "post") or (phrase.determiner.word in _INDEFINITE and "old" in phrase.spelt)
@@ -179,8 +179,8 @@ def _job(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
         phrase.is_name and any(kind_word("job", [part]) for part in phrase.spelt[:3]) and "of" in phrase.spelt
     )
     if (
-        phrase.is_unreal
-        and "old" not in phrase.spelt
+        (phrase.is_unreal
+        and "old" not in phrase.spelt)
         or phrase.owner
         or phrase.number
         or phrase.determiner.tag == "POSS"

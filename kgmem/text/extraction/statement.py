@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from kgmem.text.extraction.clauses import Clause
 from kgmem.text.extraction.lexicon import past, third_person, words
 from kgmem.text.extraction.people import Cast, Referent
-from kgmem.text.extraction.tokens import Token, at
 from kgmem.text.extraction.timing import Timing
+from kgmem.text.extraction.tokens import Token, at
 
 _AGREEING = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does"}
 
@@ -77,10 +77,10 @@ class Statement:
         if len(spelt) == 2 and spelt[0] in ("do", "does", "did"):
             return past(clause.verb) if spelt[0] == "did" else third_person(clause.verb)
         plural = (
-            self.subject.kind == "thing"
-            and first.word in ("are", "were", "have")
-            or self.subject.kind == "thing"
-            and first.can_be("base")
+            (self.subject.kind == "thing"
+            and first.word in ("are", "were", "have"))
+            or (self.subject.kind == "thing"
+            and first.can_be("base"))
         )
         if not plural and first.word in _AGREEING:
             spelt[0] = _AGREEING[first.word]

@@ -164,12 +164,10 @@ def _settle(before: Token, token: Token, after: Token, beyond: Token) -> None:
     elif token.word == "her" and after.tag not in NOUNISH and after.tag != "NUM":
         token.tag = "OBJ"
     elif (
-        token.tag in ("PARTICLE", "MODAL", "PREP")
-        and before.tag in ("POSS", "GEN")
+        (token.tag in ("PARTICLE", "MODAL", "PREP")
+        and before.tag in ("POSS", "GEN"))
         or (before.word in ("a", "the") and token.tag in ("PARTICLE", "MODAL", "PREP"))
-    ):
-        token.tag = "WORD"
-    elif token.word == "one" and after.tag != "WORD" and before.tag != "NUM":
+    ) or (token.word == "one" and after.tag != "WORD" and before.tag != "NUM"):
         token.tag = "WORD"
 
 
@@ -227,7 +225,7 @@ def _name_end(tokens: Sequence[Token], end: int) -> int:
         ):
             end += 1
         elif (
-            token.word in words("linking") or token.end - token.start == 1 and token.word == "and"
+            token.word in words("linking") or (token.end - token.start == 1 and token.word == "and")
         ) and after.tag == "NAME":
             end += 2
         elif token.word == "of" and after.word == "the" and at(tokens, end + 2).tag == "NAME":
