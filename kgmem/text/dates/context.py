@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, takewhile
 
 from kgmem.text.dates.grammar import table
 from kgmem.text.dates.spans import Tense
@@ -37,9 +37,10 @@ def tense_at(tokens: Sequence[Token], at: int) -> Tense | None:
     return None
 
 
-def is_habit(tokens: Sequence[Token], at: int) -> bool:
-    around = chain(_sentence(tokens, at, -1), _sentence(tokens, at, 1))
-    return any(token.key in cues("habit") for token in around)
+def has_cue(tokens: Sequence[Token], at: int, name: str) -> bool:
+    """Whether the clause around a position holds a word of one list of cues.toml."""
+    sides = (takewhile(lambda token: token.key != ",", _sentence(tokens, at, side)) for side in (-1, 1))
+    return any(token.key in cues(name) for token in chain(*sides))
 
 
 def preposition_at(tokens: Sequence[Token], at: int) -> tuple[str | None, int]:
@@ -57,6 +58,11 @@ def preposition_at(tokens: Sequence[Token], at: int) -> tuple[str | None, int]:
     return found
 
 
+def continues_list(tokens: Sequence[Token], done: int, at: int) -> bool:
+    """Whether only a comma, "and" or "or" lies between two positions."""
+    return 0 < at - done < 3 and all(token.key in (",", "and", "or") for token in tokens[done:at])
+
+
 def is_length(tokens: Sequence[Token], end: int) -> bool:
     """Tells "for 3 years" from "3 years old", "a 3-day trip" and "a second chance"."""
     after = tokens[end].key if end < len(tokens) else ""
@@ -64,80 +70,105 @@ def is_length(tokens: Sequence[Token], end: int) -> bool:
     return worded and after not in ("old", "-") and tokens[end - 1].key not in ("second", "quarter")
 
 
-def is_date(tokens: Sequence[Token], start: int, end: int, bare: str, preposition: str | None) -> bool:
-    """Whether a phrase is a date here. `bare` is its kind, if the same words can be something else."""
-    first, last = tokens[start], tokens[end - 1]
-    before = tokens[start - 1] if start else _NOTHING
-    after = tokens[end] if end < len(tokens) else _NOTHING
-    if _inside_code(tokens, start, end) or (first.key[0] == "#" and before.key in cues("labels") and bare):
-        return False
-    governed = preposition in cues("date_prepositions")
-    closed = after.key in cues("followers") or not (after.key[0].isalpha() or after.key[0] in "#%")
-    described = before.key in cues("determiners")
-    if bare == "month and day":
-        return _is_month_and_day(tokens[start:end], governed, closed)
-    if bare in ("month", "weekday"):
-        if last.key not in cues("ambiguous"):
-            return not described or bare == "month"
-        if bare == "weekday":
-            return before.key in cues("prepositions") and before.key not in ("in", "to", "of", "at") and closed
-        if preposition in ("by", "from", "of", "for", "to"):
-            return closed and (last.text.istitle() or (governed and last.key != "may"))
-        return governed and preposition != "on" and before.key != "the" and last.text.isalpha()
-    if bare == "year":
-        named = end - start > 1 and any(token.key == "year" for token in tokens[start:end])
-        spelt = first.key[0] != "#" and first.key not in ("between", "nineteen")
-        if named or (governed and closed and preposition != "on" and not (spelt and first.key == "twenty")):
-            return True
-        return not spelt and not described and closed and _is_likely_year(first, before, preposition)
-    if bare == "ordinal":
-        if first.key not in ("the", "between") and preposition != "on":
+class Company:
+    """A phrase with the tokens on either side of it."""
+
+    def __init__(self, tokens: Sequence[Token], start: int, end: int, preposition: str | None) -> None:
+        self.tokens, self.start, self.preposition = tokens, start, preposition
+        self.phrase = tokens[start:end]
+        self.first, self.last = tokens[start], tokens[end - 1]
+        self.before = tokens[start - 1] if start else _NOTHING
+        self.after = tokens[end] if end < len(tokens) else _NOTHING
+        self.governed = preposition in cues("date_prepositions")
+        self.described = self.before.key in cues("determiners")
+        # No noun follows that the phrase could be counting or describing.
+        self.closed = self.after.key in cues("followers") or not (
+            self.after.key[0].isalpha() or self.after.key[0] == "#"
+        )
+
+    def is_date(self, bare: str) -> bool:
+        """Whether the phrase is a date here. `bare` is its kind, if the same words can be something else."""
+        first, before, after = self.first.key, self.before.key, self.after.key
+        preposition, closed = self.preposition, self.closed
+        if self._is_inside_code() or (bare and first[0] == "#" and before in cues("labels")):
             return False
-        digits = last.key == "#nth"
-        return closed and (digits or preposition == "on") and preposition not in ("in", "of") and after.key != "to"
-    if bare == "weekday and number":
-        return closed and first.key not in cues("ambiguous")
-    if bare == "fraction":
-        return closed and (before.key == "due" or (governed and preposition not in ("in", "of", "around")))
-    if bare == "clock":
-        return preposition not in (None, "in", "of", "on")
-    if bare in ("season", "weekend"):
-        return preposition not in (None, "of", "to", "on", "at") and closed and not described
-    if bare == "holiday":
-        return not described and before.key != "the" and (closed or governed)
-    if bare == "decade":
-        return first.key == "the" and governed
-    if bare == "term":
-        return governed or preposition == "for"
-    if bare == "sequel":
-        return last.key not in ("before", "after") or not after.key[0].isalnum()
-    return bare != "code"
+        match bare:
+            case "month":
+                return self._is_month()
+            case "month and day":
+                return self._is_month_and_day()
+            case "year":
+                return self._is_year()
+            case "weekday" if self.last.key in cues("ambiguous"):
+                return closed and preposition not in (None, "in", "to", "of", "at")
+            case "weekday":
+                return not self.described
+            case "weekday and number":
+                return closed and first not in cues("ambiguous") and after != "-"
+            case "ordinal" if preposition == "on":
+                return closed
+            case "ordinal":
+                ranks = preposition in ("in", "of") or after == "to"
+                return closed and first in ("the", "between") and self.last.key == "#nth" and not ranks
+            case "fraction":
+                announced = len(self.tokens) == len(self.phrase) or has_cue(self.tokens, self.start, "date_words")
+                return closed and (announced or (self.governed and preposition not in ("in", "of", "around")))
+            case "clock":
+                return preposition not in (None, "in", "of", "on")
+            case "season" | "weekend":
+                return closed and preposition not in (None, "of", "to", "on", "at")
+            case "holiday":
+                return not self.described and before != "the" and (closed or self.governed)
+            case "decade":
+                return first == "the" and self.governed
+            case "term":
+                return self.governed or preposition == "for"
+            case "current":
+                return closed and preposition == "for"
+            case "stretch":
+                return after not in ("of", "ago")
+            case "counted" if first == "in":
+                # Neither "fit in a day trip" nor "two hours in a week".
+                return (closed or self.phrase[1].key != "a") and before not in ("hours", "times")
+            case "sequel":
+                return self.last.key not in ("before", "after") or not after[0].isalnum()
+        return bare != "code"
 
+    def _is_inside_code(self) -> bool:
+        """Whether the phrase is a piece of a path, an address or an identifier."""
+        before = self.before.key if self.before.end == self.first.start else " "
+        after = self.after.key if self.after.start == self.last.end else " "
+        return before in "/_\\#$€£" or after in "_%@" or before[-1].isalnum() or after[-1].isalnum()
 
-def _inside_code(tokens: Sequence[Token], start: int, end: int) -> bool:
-    """Whether the phrase is a piece of a path, an address or an identifier."""
-    if start and tokens[start - 1].end == tokens[start].start:
-        before = tokens[start - 1].key
-        if before in ("/", "_", "\\", "#", "$", "€", "£") or before[-1].isalnum():
+    def _is_month(self) -> bool:
+        """Tells "in May" from "we may", "in May's room" and "a gift for april"."""
+        name = self.last
+        if name.key not in cues("ambiguous"):
             return True
-    return (
-        end < len(tokens)
-        and tokens[end].start == tokens[end - 1].end
-        and (tokens[end].key in ("_", "%", "@") or tokens[end].key[-1].isalnum())
-    )
+        if self.preposition in ("by", "from", "of", "for", "to"):
+            return self.closed and (name.text.istitle() or (self.governed and name.key != "may"))
+        plain = name.text.isalpha() and (self.closed or self.before.key != "the")
+        return plain and self.governed and self.preposition != "on"
 
+    def _is_month_and_day(self) -> bool:
+        """Tells "May 2" from "these 2 may fail" and "we march 10 miles"."""
+        verb = next((token for token in self.phrase if token.key in ("may", "march", "mar")), None)
+        if verb is None or verb.text.istitle() or self.governed:
+            return True
+        return self.closed and any(token.key in ("#nth", "#int", "of") for token in self.phrase)
 
-def _is_month_and_day(phrase: Sequence[Token], governed: bool, closed: bool) -> bool:
-    """Tells "May 2" from "these 2 may fail" and "we march 10 miles"."""
-    verb = next((token for token in phrase if token.key in ("may", "march", "mar")), None)
-    if verb is None or verb.text.istitle() or governed:
-        return True
-    return closed and any(token.key in ("#nth", "#int", "of") for token in phrase)
-
-
-def _is_likely_year(first: Token, before: Token, preposition: str | None) -> bool:
-    """With no preposition, a number is a year if it is recent, is not round, and no verb makes it an amount."""
-    if first.key != "#year":
-        return first.key != "#shortyear" or preposition is not None
-    amount = preposition in ("at", "on") or before.key in cues("amounts")
-    return 1900 < int(first.text) < 2100 and int(first.text) % 50 != 0 and not amount
+    def _is_year(self) -> bool:
+        """With no preposition, a number is a year if it is recent, is not round, and is no amount or title."""
+        first, preposition = self.first.key, self.preposition
+        if any(token.key == "year" for token in self.phrase):
+            return True
+        if not self.closed or self.described:
+            return False
+        if self.governed and preposition != "on":
+            return self.last.key != "hundred"
+        if first != "#year":
+            return first in ("between", "nineteen")
+        amount = preposition in ("at", "on") or self.before.key in cues("amounts")
+        title = preposition is None and self.before.text[0].isupper()
+        year = int(self.first.text)
+        return 1900 < year < 2100 and year % 50 != 0 and not (amount or title)

@@ -3,13 +3,13 @@
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from itertools import count, product
 from operator import itemgetter
 from typing import Any
 
-from kgmem.text.dates import meanings
+from kgmem.text.dates import amounts, named, relative
 from kgmem.text.dates.spans import Scene
 from kgmem.text.dates.tokens import Token
 
@@ -17,7 +17,7 @@ from kgmem.text.dates.tokens import Token
 LONGEST = 24
 
 
-@dataclass(slots=True)
+@dataclass
 class _Node:
     """A place in the tree of all patterns of one symbol."""
 
@@ -25,6 +25,15 @@ class _Node:
     words: dict[str, list["_Node"]] = field(default_factory=dict)
     symbols: list[tuple[str, str, "_Node"]] = field(default_factory=list)
     rules: list[tuple[int, Callable[..., Any]]] = field(default_factory=list)
+
+    @cached_property
+    def opened_by(self) -> dict[str, list[tuple[str, str, "_Node"]]]:
+        """The symbols worth trying here, for each token."""
+        index: dict[str, list[tuple[str, str, _Node]]] = {}
+        for edge in self.symbols:
+            for key in openers(edge[0]):
+                index.setdefault(key, []).append(edge)
+        return index
 
     def child(self, element: str) -> "_Node":
         if element not in self.children:
@@ -47,10 +56,11 @@ def _patterns() -> Iterator[tuple[str, str, Callable[..., Any]]]:
     for symbol, entries in table("words").items():
         for pattern, value in entries.items():
             yield symbol, pattern, lambda _, value=value: value
+    meanings = {**vars(amounts), **vars(named), **vars(relative)}
     for symbol, rules in table("phrases").items():
         for name, patterns in rules.items():
             for pattern in patterns:
-                yield symbol, pattern, getattr(meanings, name)
+                yield symbol, pattern, meanings[name]
 
 
 @cache
@@ -109,7 +119,6 @@ class Parser:
         key, text, _, _ = self._tokens[at]
         for child in node.words.get(key, ()):
             self._walk(child, at + 1, {**parts, "text": text} if key[0] == "#" else parts, found)
-        for symbol, name, child in node.symbols:
-            if key in openers(symbol):
-                for end, value in self._read(symbol, at):
-                    self._walk(child, end, parts if name[0] == "_" else {**parts, name: value}, found)
+        for symbol, name, child in node.opened_by.get(key, ()):
+            for end, value in self._read(symbol, at):
+                self._walk(child, end, parts if name[0] == "_" else {**parts, name: value}, found)

@@ -12,11 +12,14 @@ from kgmem.text.dates.grammar import LONGEST, Parser, openers, table
 from kgmem.text.dates.spans import Length, Scene, Span, Tense
 from kgmem.text.dates.tokens import Token, tokenize
 
-_WORDS = re.compile(r"[a-z]+|\d")
+_WORDS = re.compile("[a-z]+")
+_DIGIT = re.compile(r"\d")
 # The most tokens that come before a date's first anchor: "in about a couple of | weeks".
 _LEAD = 6
 # How many tokens later "the next day" still counts from a date.
 _MEMORY = 40
+# What names no one date beside "usually" or "every".
+_HABITS = ("time", "clock", "weekday", "season", "weekend")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ class Mention:
 @cache
 def _anchors() -> frozenset[str]:
     """Every date holds one of these. Of a name in several words, the longest that cannot be left out will do."""
-    anchors = {*context.cues("anchor_words"), *"0123456789"}
+    anchors = set(context.cues("anchor_words"))
     for name in context.cues("anchor_tables"):
         for pattern in table("words")[name]:
             needed = [part.split("|") for part in pattern.split() if not part.endswith("?")]
@@ -49,19 +52,22 @@ def scan(text: str, anchor: int, offset: int = 0, tense: Tense | None = None) ->
 
     Without `tense`, the verbs near each date tell whether "on Friday" is the last or the next.
     """
-    if _anchors().isdisjoint(_WORDS.findall(text.lower())):
+    if _anchors().isdisjoint(_WORDS.findall(text.lower())) and not _DIGIT.search(text):
         return []
     tokens = tokenize(text, 0, len(text))
     now = clamped_datetime(anchor, offset).replace(tzinfo=None)
     mentions: list[Mention] = []
     previous: Span | None = None
+    shared: str | None = None
     done = 0
     for at in _starts(tokens):
         if at < done:
             continue
         scene = Scene(now, offset, partial(_tense, tokens, at, tense), previous if at - done < _MEMORY else None)
-        if found := _mention_at(tokens, at, scene):
+        listed = context.continues_list(tokens, done, at)
+        if found := _mention_at(tokens, at, scene, shared if listed else None):
             mention, done, span = found
+            shared = mention.preposition or (shared if listed else None)
             mentions.append(mention)
             previous = span or scene.previous
     return mentions
@@ -71,18 +77,27 @@ def _starts(tokens: Sequence[Token]) -> Iterator[int]:
     anchors, first_words = _anchors(), openers("mention")
     tried = 0
     for index, token in enumerate(tokens):
-        if token.key in anchors or token.key[0] == "#" or token.key[-1].isdigit():
+        if token.key in anchors:
             yield from (at for at in range(max(tried, index - _LEAD), index + 1) if tokens[at].key in first_words)
             tried = index + 1
 
 
 def _tense(tokens: Sequence[Token], at: int, given: Tense | None) -> Tense | None:
     preposition, _ = context.preposition_at(tokens, at)
-    return "past" if preposition == "since" else given or context.tense_at(tokens, at)
+    tense = given or context.tense_at(tokens, at)
+    if preposition in ("to", "for") and tense == "past":
+        # The verb of "it was moved to Friday" or "I set it for Friday" does not tell when Friday is.
+        return "future" if preposition == "to" and context.has_cue(tokens, at, "moves") else None
+    return "past" if preposition == "since" else tense
 
 
-def _mention_at(tokens: Sequence[Token], at: int, scene: Scene) -> tuple[Mention, int, Span | None] | None:
-    """The longest mention that begins at a token, the token after it, and its date."""
+def _mention_at(
+    tokens: Sequence[Token], at: int, scene: Scene, shared: str | None
+) -> tuple[Mention, int, Span | None] | None:
+    """The longest mention that begins at a token, the token after it, and its date.
+
+    `shared` is the preposition of a list that it may belong to: "in March and April".
+    """
     for end, meaning in Parser(tokens, at, scene).readings("mention"):
         preposition, lead = context.preposition_at(tokens, at)
         mention = partial(
@@ -93,12 +108,12 @@ def _mention_at(tokens: Sequence[Token], at: int, scene: Scene) -> tuple[Mention
                 return mention("duration", None, length=round(meaning.mean_seconds * SECOND)), end, None
         elif meaning == "recurring":
             return mention("recurring", None), end, None
-        elif context.is_date(tokens, at, end, meaning.bare, preposition):
-            if meaning.bare in ("time", "clock", "weekday", "season", "weekend") and context.is_habit(tokens, at):
+        elif context.Company(tokens, at, end, preposition or shared).is_date(meaning.bare):
+            if meaning.bare in _HABITS and scene.tense != "past" and context.has_cue(tokens, at, "habit"):
                 return mention("recurring", None), end, None
             try:
                 span = scene.settle(meaning)
-            except ValueError:
+            except (ValueError, OverflowError):
                 return None
             first, last = span.bounds or (None, None)
             bounds = (_period(first, scene), _period(last, scene)) if first and last else None
@@ -117,7 +132,7 @@ def read_whole(text: str, now: int) -> Period | None:
         if end == len(tokens) and not isinstance(meaning, Length | str):
             try:
                 return _period(scene.settle(meaning), scene)
-            except ValueError:
+            except (ValueError, OverflowError):
                 break
     return None
 

@@ -11,6 +11,8 @@ Tense = Literal["past", "future"]
 
 MONTHS = {"month": 1, "quarter": 3, "half": 6, "year": 12, "decade": 120, "century": 1200}
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800, "fortnight": 1_209_600}
+CLOCK_UNITS = ("second", "minute", "hour")
+NOON = 12 * SECONDS["hour"]
 ONE_DAY = timedelta(days=1)
 _MEAN_MONTH = 2_629_746
 # Far enough to reach a 29 February, or a 31st that falls on a given weekday.
@@ -108,6 +110,11 @@ class TimeOfDay:
     def later(self, seconds: int) -> "TimeOfDay":
         return replace(self, start=self.start + seconds, end=self.end + seconds, loose=False)
 
+    @property
+    def waking(self) -> "TimeOfDay":
+        """With nothing to tell, "at 3" is in the afternoon and "at 9" in the morning."""
+        return self.later(NOON) if self.loose and self.start < 7 * SECONDS["hour"] else self
+
     def on(self, day: datetime) -> Span:
         start, end = (day + timedelta(seconds=seconds) for seconds in (self.start, self.end))
         return Span(start, end, self.precision)
@@ -140,6 +147,12 @@ class Scene:
             return date.ended(self.now) if date.bare == "weekday" else date.begun(self.now)
         return date.unfinished(self.now) if self.tense else date.nearest(self.now)
 
+    def day_of(self, date: Date) -> datetime:
+        span = self.settle(date)
+        if span.end - span.start != ONE_DAY:
+            raise ValueError("not a day")
+        return span.start
+
 
 def shift(moment: datetime, unit: str, count: int) -> datetime:
     if unit in SECONDS:
@@ -165,6 +178,14 @@ def day_at(year: int, month: int, day: int) -> Span:
 def weekday_from(moment: datetime, weekday: int) -> datetime:
     """The first such weekday on or after a moment."""
     return moment + timedelta(days=(weekday - moment.weekday()) % 7)
+
+
+def weekday_in(span: Span, weekday: int, nth: int) -> datetime:
+    """The nth such weekday of a span, where -1 is the last."""
+    day = weekday_from(span.start + (nth - 1) * 7 * ONE_DAY if nth > 0 else span.end - 7 * ONE_DAY, weekday)
+    if not span.start <= day < span.end:
+        raise ValueError("not that many weeks")
+    return day
 
 
 def weekend_from(saturday: datetime) -> Span:
