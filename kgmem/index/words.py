@@ -4,15 +4,21 @@ import re
 import threading
 import tomllib
 import unicodedata
+from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.resources import files
 
 import Stemmer
 
+from kgmem.index.columns import key_of
+
+ASKS, PERSONAL, DATED, COUNTED = 1, 2, 4, 8
+
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 # The marks of the Indic scripts are parts of their words, and `\w` leaves them out.
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+)")
+_DIGIT = re.compile(r"\d")
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _STEMMING = threading.Lock()
 
@@ -28,17 +34,28 @@ def words(text: str) -> list[str]:
     return found
 
 
-def terms(text: str) -> list[str]:
-    """The stems of a text's words, in order, less the commonest words."""
-    return [term for word in words(text) if (term := _TERMS[word])]
+def terms(found: Iterable[str]) -> list[int]:
+    """The keys of the words' stems, in order, less the commonest words."""
+    return [term for word in found if (term := _TERMS[word])]
 
 
-class _Terms(dict[str, str]):
-    def __missing__(self, word: str) -> str:
+def traits(sentence: str, found: Collection[str]) -> int:
+    """What kind of sentence it is, as a sum of the flags above. `found` is its words."""
+    asks = sentence.rstrip().endswith("?")
+    return (
+        ASKS * asks
+        + PERSONAL * (not asks and not _listed("personal").isdisjoint(found))
+        + DATED * (not _listed("dates").isdisjoint(found))
+        + COUNTED * (not _listed("numbers").isdisjoint(found) or _DIGIT.search(sentence) is not None)
+    )
+
+
+class _Terms(dict[str, int]):
+    def __missing__(self, word: str) -> int:
         stemmer, forms = _english()
         with _STEMMING:
-            term: str = stemmer.stemWord(forms.get(word, word))
-        if len(self) < 500_000:
+            term = 0 if word in _listed("stop") else key_of(stemmer.stemWord(forms.get(word, word)))
+        if len(self) < 100_000:
             self[word] = term
         return term
 
@@ -47,7 +64,16 @@ _TERMS = _Terms()
 
 
 @cache
+def _lists() -> dict[str, str]:
+    return tomllib.loads((files("kgmem.index") / "data" / "words.toml").read_text("utf-8"))
+
+
+@cache
+def _listed(name: str) -> frozenset[str]:
+    return frozenset(_lists()[name].split())
+
+
+@cache
 def _english() -> tuple["Stemmer.Stemmer", dict[str, str]]:
-    lists = tomllib.loads((files("kgmem.index") / "data" / "words.toml").read_text("utf-8"))
-    forms = {form: line.split()[0] for line in lists["forms"].splitlines() for form in line.split()}
-    return Stemmer.Stemmer("english", 0), forms | dict.fromkeys(lists["stop"].split(), "")
+    lines = map(str.split, _lists()["forms"].splitlines())
+    return Stemmer.Stemmer("english", 0), {form: line[0] for line in lines for form in line}

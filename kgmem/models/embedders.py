@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from kgmem.errors import KgmemError
 from kgmem.models.endpoints import GoogleEmbedder, OpenAiEmbedder
 from kgmem.models.minilm import MiniLM
-from kgmem.settings import Settings
+from kgmem.settings import Settings, meaning
 
 # The models of sentence-transformers, and their tokenizers, take one caller at a time.
 TORCH_LOCK = threading.Lock()
@@ -50,9 +50,7 @@ def load_embedder(name: str, settings: Settings) -> Embedder:
             return OpenAiEmbedder(model, settings)
         case ("google", _, model) if model:
             return GoogleEmbedder(model, settings)
-    raise KgmemError(
-        f"There is no embedder {name!r}. Use default, sentence-transformers:MODEL_OR_FOLDER, openai:MODEL or google:MODEL."
-    )
+    raise KgmemError(f"There is no embedder {name!r}. Use {meaning('embedder')}.")
 
 
 def unit_vectors(embedder: Embedder, texts: Sequence[str], size: int = 0) -> NDArray[np.float32]:

@@ -50,7 +50,7 @@ def post_json(
             if reply.is_success:
                 return _json(reply, provider)
             status = reply.status_code
-            fault = f"answered {status}: {_complaint(reply, headers)} {_MENDS.get(status, '')}".rstrip()
+            fault = refusal(reply, headers)
             if status < 500 and status not in _RETRIED:
                 break
             asked = reply.headers.get("retry-after", "")
@@ -58,6 +58,11 @@ def post_json(
         if attempt + 1 < attempts:
             time.sleep(min(wait, _LONGEST_WAIT))
     raise KgmemError(f"{provider} {fault}")
+
+
+def refusal(reply: "httpx2.Response", headers: Mapping[str, str]) -> str:
+    """A failed reply in words, to follow the provider's name. `headers` are those of the request."""
+    return f"answered {reply.status_code}: {_complaint(reply, headers)} {_MENDS.get(reply.status_code, '')}".rstrip()
 
 
 @cache

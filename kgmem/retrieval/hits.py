@@ -29,8 +29,10 @@ class Hit:
     category: str | None = None
     confidence: float = 1.0
     salience: float = 0.5
+    temporary: bool = False
     tags: tuple[str, ...] = ()
-    entities: tuple[str, ...] = ()
+    entities: tuple[str, ...] = ()  # a fact's subject, and its value if that is an entity
+    predicate: str | None = None
     agent: str | None = None
     speaker: str | None = None
     disputed: bool = False

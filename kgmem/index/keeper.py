@@ -1,0 +1,135 @@
+"""Keeping a collection's corpus and vectors in step with its log, on disk and in memory."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from kgmem.errors import KgmemError, StoreError
+from kgmem.index import files, intake
+from kgmem.index.columns import Array
+from kgmem.index.corpus import Corpus
+from kgmem.models.embedders import Embedder, unit_vectors
+from kgmem.store import log, vectors
+from kgmem.store.connection import Connection
+from kgmem.store.database import Database
+
+Progress = Callable[[int, int], None]
+
+_EMBEDDED_AT_ONCE = 1024  # what an interruption can lose
+_LINKED_AT_ONCE = 2000
+_WORTH_SAVING = 200  # rows and vectors; fewer are quicker read from the log
+_REST = 30.0  # seconds for which a model that failed is left alone
+
+
+class Keeper:
+    """Not for several threads at once."""
+
+    def __init__(self, database: Database, embedder: Embedder) -> None:
+        self.database, self.embedder = database, embedder
+        self.corpus = Corpus()
+        self.changes = 0  # counts up whenever the corpus changes
+        self._stored = -1  # how many vectors the store had at the last look
+        self._saved = 0
+        self._failure: tuple[float, str] | None = None
+
+    def refresh(self, db: Connection) -> None:
+        """Take in what any process has written since the last look."""
+        try:
+            if not self._is_sound(self.corpus, db) or self.corpus.head == log.NO_HEAD:
+                self._start_over(files.load(self.embedder.name, self.database.index_folder), db)
+            labels = len(self.corpus.vectors.labels)
+            if self.corpus.head != log.head(db):
+                intake.catch_up(self.corpus, db)
+                self.changes += 1
+            self._fetch(db, labels if self._stored == vectors.count(db) else 0)
+        except BaseException:
+            self._start_over(None, db)
+            raise
+
+    def embed(self, texts: Sequence[str]) -> Array:
+        """Unit vectors. A model that has just failed fails again at once, since each try may wait on the network."""
+        if self._failure and time.monotonic() < self._failure[0]:
+            raise KgmemError(self._failure[1])
+        try:
+            return unit_vectors(self.embedder, texts, self.corpus.vectors.size)
+        except KgmemError as error:
+            self._failure = time.monotonic() + _REST, str(error)
+            raise
+
+    def forgive(self) -> None:
+        """Let a model that has just failed try again."""
+        self._failure = None
+
+    def fill(self, labels: Array, progress: Progress | None = None) -> None:
+        """Embed and store the texts of some labels."""
+        corpus, table = self.corpus, self.corpus.vectors.labels
+        for done in range(0, len(labels), _EMBEDDED_AT_ONCE):
+            batch = labels[done : done + _EMBEDDED_AT_ONCE]
+            rows = table.row[batch]
+            made = self.embed([corpus.texts[row].strip() for row in rows]).astype(np.float16)
+            self.changes += 1
+            blobs = [vector.tobytes() for vector in made]
+            try:
+                self._store(list(zip(table.key[batch].tolist(), corpus.rows.owner[rows].tolist(), blobs, strict=True)))
+            finally:
+                # A store that is read-only or full can still be searched by meaning.
+                corpus.vectors.put(batch, made.astype(np.float32))
+            if progress:
+                progress(done + len(batch), len(labels))
+
+    def link(self, most: int) -> None:
+        """Add vectors to the graph, in steps between which Ctrl-C is heard."""
+        while most > 0 and (linked := self.corpus.vectors.link(min(most, _LINKED_AT_ONCE))):
+            most -= linked
+
+    def save(self) -> None:
+        """Write the corpus to disk if enough of it is new."""
+        size = self._size()
+        if size - self._saved < max(_WORTH_SAVING, size // 20):
+            return
+        # Under the lock, since an erasure must not be followed by an index from before it.
+        with suppress(StoreError), self.database.reading() as db:
+            if self._is_sound(self.corpus, db):
+                files.save(self.corpus, self.embedder.name, self.database.index_folder)
+                self._saved = size
+
+    def _size(self) -> int:
+        return len(self.corpus.rows) + self.corpus.vectors.count + self.corpus.vectors.linked
+
+    def _start_over(self, saved: Corpus | None, db: Connection) -> None:
+        self.corpus = saved if saved and self._is_sound(saved, db) else Corpus()
+        self.changes += 1
+        self._stored, self._saved = -1, self._size()
+
+    @staticmethod
+    def _is_sound(corpus: Corpus, db: Connection) -> bool:
+        """Whether the corpus is of this very log, with no erasure since."""
+        own, last = corpus.head, log.head(db)
+        return own == last or (own.generation == last.generation and log.transaction(db, own.tx) == own)
+
+    def _fetch(self, db: Connection, first: int) -> None:
+        """Load the stored vectors that labels from `first` on lack."""
+        held = self.corpus.vectors
+        self._stored = vectors.count(db)
+        lacking = first + np.flatnonzero(held.labels.scale[first:] == 0)
+        if not self._stored or not len(lacking):
+            return
+        for page in vectors.fetch(db, self.embedder.name, held.labels.key[lacking]):
+            labels = self.corpus.label_numbers.first(np.array([key for key, _ in page], np.int64))
+            wanted = np.flatnonzero((labels >= 0) & (held.labels.scale[labels] == 0))
+            if len(wanted):
+                found = np.frombuffer(b"".join(page[at][1] for at in wanted), np.float16)
+                held.put(labels[wanted], found.reshape(len(wanted), -1).astype(np.float32))
+                self.changes += 1
+
+    def _store(self, rows: list[tuple[int, int, bytes]]) -> None:
+        with self.database.writing() as db:
+            # The vector of a text that was erased while it was being embedded must not reach the disk.
+            if self._is_sound(self.corpus, db):
+                if vectors.model(db) is None:
+                    vectors.adopt(db, self.embedder.name)
+                before = vectors.count(db)
+                vectors.add(db, self.embedder.name, rows)
+                self._stored += vectors.count(db) - before

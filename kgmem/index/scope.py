@@ -1,0 +1,139 @@
+"""The rows that one search may return, and the look-ups among them by vector and by keyword."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from kgmem.index.columns import Array, best, ranges
+from kgmem.index.view import View
+from kgmem.periods import BEGINNING
+
+_SATURATION, _LENGTH_SHARE = 1.2, 0.5  # k1 and b of BM25
+# A term with more postings than this only scores rows that were found some other way, so a search stays as quick.
+_POSTINGS_READ = 3000
+
+
+class Scope:
+    """One mask, shared by vectors and postings, with what is worth keeping between searches."""
+
+    def __init__(self, view: View, mask: Array) -> None:
+        self.view, self.corpus, self.mask = view, view.corpus, mask
+        rows, vectors = self.corpus.rows, self.corpus.vectors
+        shown = np.flatnonzero(mask)
+        self.size = len(shown)
+        self.units = max(int(np.count_nonzero(np.diff(rows.unit[shown]))) + 1, 1)
+        self.mean_length = max(float(rows.length[shown].sum()) / self.units, 1.0)
+        allowed = np.zeros(len(vectors.labels) + 1, bool)  # the last is for rows whose label is -1
+        allowed[rows.label[shown]] = True
+        self._allowed = allowed[:-1] & (vectors.labels.scale > 0)
+        self.labels = np.flatnonzero(self._allowed)
+        self.backlog = int(np.count_nonzero(allowed[:-1])) - len(self.labels)
+
+    def nearest(self, query: Array, count: int) -> Array:
+        """The rows of the nearest texts. Of a text that is said over and over, the latest rows will do."""
+        labels = self.corpus.vectors.nearest(query, count, self._allowed, self.labels)
+        rows = self.shown(self.corpus.rows_by_label.gather(labels))
+        if len(rows) <= 3 * count:
+            return rows
+        rows = rows[np.lexsort((-rows, self.corpus.rows.label[rows]))]
+        ordered = self.corpus.rows.label[rows]
+        return rows[best(ordered.searchsorted(ordered) - np.arange(len(rows)), 3 * count)]
+
+    def shown(self, rows: Array) -> Array:
+        kept: Array = rows[self.mask[rows]]
+        return kept
+
+    def rows_in(self, units: Array) -> Array:
+        return self.shown(ranges(units, self.corpus.unit_sizes(units)))
+
+    def sittings(self, rows: Array) -> Array:
+        """The sitting of each row, or -1."""
+        turns = self.corpus.rows.turn[rows]
+        return np.where(turns >= 0, self.corpus.turns.sitting[turns], -1) if len(self.corpus.turns) else turns
+
+    @cached_property
+    def by_time(self) -> tuple[Array, Array]:
+        """When each row with a vector starts, or else was said, in order, and those rows."""
+        rows = self.corpus.rows
+        shown = np.flatnonzero(self.mask & (rows.label >= 0))
+        moments = np.where(rows.start[shown] == BEGINNING, rows.said[shown], rows.start[shown])
+        order = np.argsort(moments, kind="stable")
+        return moments[order], shown[order]
+
+    @cached_property
+    def sitting_lengths(self) -> Array:
+        """The length of each sitting, as a multiple of the mean."""
+        shown = np.flatnonzero(self.mask)
+        lengths = np.bincount(self.sittings(shown) + 1, self.corpus.rows.length[shown], len(self.corpus.sittings) + 1)[
+            1:
+        ]
+        return np.asarray(lengths / max(lengths.sum() / max(np.count_nonzero(lengths), 1), 1))
+
+
+class Keywords:
+    """BM25 for one set of weighted terms. A unit of common length that holds each term once scores about 1 or 2."""
+
+    def __init__(self, scope: Scope, terms: Mapping[int, float]) -> None:
+        self._scope = scope
+        found = {term: rows for term in terms if len(rows := scope.corpus.rows_by_term.get(term))}
+        self.terms: list[int] = []  # the rarest first
+        self._postings: list[Array] = []  # a row stands in one as often as it holds the term
+        rarity = []
+        for term, rows in sorted(found.items(), key=lambda item: len(item[1])):
+            step = len(rows) // _POSTINGS_READ + 1
+            units = scope.corpus.rows.unit[scope.shown(rows[::step])]
+            if len(units) or step > 1:
+                count = min((np.count_nonzero(units[1:] != units[:-1]) + 1) * step, scope.units)
+                rarity.append(terms[term] * math.log(1 + (scope.units - count + 0.5) / (count + 0.5)))
+                self.terms.append(term)
+                self._postings.append(rows)
+        # A term that nothing holds counts in the scale too, so that one stray word of a long question is a weak match.
+        unmet = (len(terms) - len(rarity)) * math.log(1 + scope.units) ** 2 / 4
+        self.weights = np.array(rarity) / max(math.sqrt(sum(weight**2 for weight in rarity) + unmet), 1e-9)
+
+    def candidates(self, count: int) -> Array:
+        """The units that hold most of the weight of the terms, roughly."""
+        scope, lists, weights = self._scope, [], []
+        room = max(_POSTINGS_READ, 4 * count)
+        for rows, weight in zip(self._postings, self.weights, strict=True):
+            if len(rows) > room and lists and len(rows) * scope.size > room * len(scope.mask):
+                continue
+            rows = scope.shown(rows)[-room:]
+            if len(rows):
+                lists.append(rows)
+                weights.append(np.full(len(rows), weight))
+        if not lists:
+            return np.zeros(0, np.int32)
+        rows = np.concatenate(lists)
+        units = scope.corpus.rows.unit[rows]
+        repeats = np.r_[False, units[1:] == units[:-1]]
+        gains = np.concatenate(weights) * np.where(repeats, 0.2, 1) / (1 + scope.corpus.rows.length[rows] / 100)
+        distinct, places = np.unique(units, return_inverse=True)
+        found: Array = distinct[best(np.bincount(places, gains), count)]
+        return found
+
+    def counts(self, rows: Array) -> Array:
+        """How often each term is in each row, a term to a line."""
+        both = np.concatenate([rows, rows + 1]).astype(np.int32)
+        places = np.array([postings.searchsorted(both) for postings in self._postings]).reshape(-1, 2, len(rows))
+        counts: Array = places[:, 1] - places[:, 0]
+        return counts
+
+    @staticmethod
+    def saturated(counts: Array, lengths: Array) -> Array:
+        """What each term gives before its weight. Lengths are multiples of the mean."""
+        damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * lengths)
+        gains: Array = counts * (_SATURATION + 1) / (counts + damping)
+        return gains
+
+    def sitting_scores(self, sittings: Array) -> Array:
+        """BM25 of whole sittings."""
+        scope = self._scope
+        counts = np.zeros((len(self.terms), len(sittings)))
+        for at, rows in enumerate(self._postings):
+            if len(rows) <= _POSTINGS_READ:
+                seats = np.sort(scope.sittings(scope.shown(rows)))
+                counts[at] = seats.searchsorted(sittings, "right") - seats.searchsorted(sittings)
+        return np.asarray(self.weights @ self.saturated(counts, scope.sitting_lengths[sittings]))

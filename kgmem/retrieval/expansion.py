@@ -1,0 +1,92 @@
+"""Reaching facts that share no word with the question, through the entities and links of those that do."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmem.index import words
+from kgmem.index.columns import Array, best
+from kgmem.retrieval.matching import Matcher, Matches
+
+_SEEDS = 3
+_BEAM = (6, 4, 2)  # facts kept at each hop
+_HUB = 200  # an entity with more facts than this says nothing of any one of them
+
+
+class Step(NamedTuple):
+    """`row` was reached from `origin`, and deserves this share of the way up to its score."""
+
+    row: int
+    origin: int
+    share: float
+
+
+def expand(matcher: Matcher, matches: Matches, terms: tuple[int, ...]) -> list[Step]:
+    """Walk outward from the facts that meet a part of the question, towards those most like the rest of it."""
+    corpus = matcher.scope.corpus
+    anchored = np.flatnonzero((corpus.rows.fact[matches.units] >= 0) & (matches.keywords > 0))
+    if not len(anchored):
+        return []
+    ranked = matches.units[anchored[np.argsort(-matches.strength[anchored], kind="stable")]]
+    holds = matcher.keywords.counts(ranked) > 0
+    # The best fact for each of the rarest terms is a seed too: the first link of a chain may meet only one word.
+    seeds = dict.fromkeys([ranked[0], *(ranked[line.argmax()] for line in holds[:_SEEDS] if line.any())])
+    answered = holds[:, 0].sum() == len(terms)
+
+    steps: list[Step] = []
+    frontier = [(int(row), 1.0) for row in seeds]
+    seen: set[int] = set()
+    crossed: set[int] = set()
+    for width in _BEAM:
+        seen.update(row for row, _ in frontier)
+        offers = []
+        for origin, worth in frontier:
+            for rows in _neighbours(matcher, origin, set(terms), crossed, linked_only=answered):
+                rows = rows[[row not in seen for row in rows.tolist()]]
+                share = 0.9 * max(len(rows), 1) ** -0.06
+                likeness = _likeness(matcher, rows, origin)
+                offers += [
+                    (worth * share * (1 + likeness[at]), Step(int(rows[at]), origin, share)) for at in best(likeness, 3)
+                ]
+        kept = {step.row: (worth, step) for worth, step in sorted(offers)[-width:]}
+        steps += [step for _, step in kept.values()]
+        frontier = [(row, worth) for row, (worth, _) in reversed(kept.items())]
+    return steps
+
+
+def lifts(steps: list[Step], units: Array, scores: Array) -> Array:
+    """What each unit gains by its steps. It never passes the fact that it was reached from."""
+    lifted = scores.copy()
+    place = dict(zip(units.tolist(), range(len(units)), strict=True)) if steps else {}
+    for row, origin, share in steps:
+        own = scores[place[row]]
+        lifted[place[row]] = max(lifted[place[row]], own + share * (lifted[place[origin]] - own))
+    gains: Array = lifted - scores
+    return gains
+
+
+def _neighbours(matcher: Matcher, row: int, terms: set[int], crossed: set[int], linked_only: bool) -> Iterator[Array]:
+    """The facts linked to a fact, and those that share with it an entity which the question does not name."""
+    scope, corpus = matcher.scope, matcher.scope.corpus
+    if len(links := corpus.links):
+        touching = np.flatnonzero((links.later == row) | (links.earlier == row))
+        touching = touching[(links.tx[touching] <= scope.view.tx) & (scope.view.tx < links.retracted[touching])]
+        yield scope.shown(links.later[touching] + links.earlier[touching] - row)[:_HUB]
+    if linked_only:
+        return
+    for key, name in ((corpus.rows.subject[row], corpus.subjects[row]), (corpus.rows.value[row], corpus.objects[row])):
+        if name and name != "user" and key not in crossed and terms.isdisjoint(words.terms(words.words(name))):
+            crossed.add(key)
+            about = scope.view.rows_about(int(key))
+            if len(about) <= 10 * _HUB and 1 < len(about := scope.shown(about)) <= _HUB:
+                yield about
+
+
+def _likeness(matcher: Matcher, rows: Array, origin: int) -> Array:
+    """The cosine of each row to what is left of the question once the origin is taken out of it."""
+    if matcher.vector is None or not len(rows):
+        return np.zeros(len(rows))
+    corpus = matcher.scope.corpus
+    vectors, _ = corpus.vectors.of_rows(corpus.rows.label[np.append(rows, origin)])
+    return np.asarray(vectors[:-1] @ (matcher.vector - (vectors[-1] @ matcher.vector) * vectors[-1]))

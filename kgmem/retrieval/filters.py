@@ -1,0 +1,140 @@
+"""Checking the options of a search, and turning its filters into a mask."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import get_type_hints
+
+import numpy as np
+
+from kgmem import limits
+from kgmem.errors import KgmemError, did_you_mean
+from kgmem.index import words
+from kgmem.index.columns import Array, key_of, ranges
+from kgmem.index.corpus import Filing
+from kgmem.index.view import View
+from kgmem.model import KINDS
+from kgmem.retrieval.hits import Hit, Names, SearchOptions
+from kgmem.retrieval.ranking import Weights, signal_weights
+from kgmem.settings import Settings
+from kgmem.values import Entity
+
+_OPTIONS = ("top_k", "kinds", *get_type_hints(SearchOptions))
+Chosen = frozenset[str] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    """Those that the index can apply."""
+
+    kinds: Chosen = None
+    categories: Chosen = None
+    tags: Chosen = None
+    agents: Chosen = None
+    agent_prefix: str | None = None
+    sessions: Chosen = None
+    entities: Chosen = None  # keys
+
+    def mask(self, view: View, visible: Array) -> Array:
+        if self == Filters():
+            return visible
+        passing = np.array([self._passes(filing, view) for filing in view.corpus.filings], bool)
+        mask: Array = visible & passing[view.filing]
+        return mask if self.entities is None else mask & _about(view, self.entities)
+
+    def _passes(self, filing: Filing, view: View) -> bool:
+        details = filing.details
+        return (
+            (self.kinds is None or (details.kind or filing.kind) in self.kinds)
+            and (self.categories is None or (category_of(filing, view) or "").casefold() in self.categories)
+            and (self.tags is None or not self.tags.isdisjoint(map(str.casefold, details.tags)))
+            and (self.agents is None or details.agent in self.agents)
+            and (details.agent or "").startswith(self.agent_prefix or "")
+            and (self.sessions is None or details.session in self.sessions)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    filters: Filters
+    weights: Weights
+    threshold: float | None
+    where: Callable[[Hit], bool] | None
+    rewrite: bool
+
+
+def category_of(filing: Filing, view: View) -> str | None:
+    declaration = view.catalog.declarations.get(filing.predicate or "")
+    return filing.details.category or (declaration.category if declaration else None)
+
+
+def checked_options(kinds: Names, given: SearchOptions, settings: Settings) -> Options:
+    for name in given:
+        if name not in _OPTIONS:
+            hint = did_you_mean(name, _OPTIONS) or f" There are {', '.join(_OPTIONS)}."
+            raise KgmemError(f"A search has no filter or option {name!r}.{hint}")
+    prefix, where, rewrite = given.get("agent_prefix"), given.get("where"), given.get("rewrite")
+    if where is not None and not callable(where):
+        raise KgmemError(f"where must be a function that takes a hit, not {where!r}.")
+    filters = Filters(
+        kinds=_among(kinds, "kinds", KINDS),
+        categories=_names(given.get("categories"), "categories", str.casefold),
+        tags=_names(given.get("tags"), "tags", str.casefold),
+        agents=_names(given.get("agents"), "agents"),
+        agent_prefix=None if prefix is None else limits.checked_text(prefix, "agent_prefix", limits.NAME_CHARACTERS),
+        sessions=_names(given.get("sessions"), "sessions"),
+        entities=_names(given.get("entities"), "entities", lambda name: Entity(name).key),
+    )
+    similarity, recency, salience = (
+        getattr(settings, name) if (weight := given.get(name)) is None else _number(weight, name, 0, 1_000_000)
+        for name in ("similarity_weight", "recency_weight", "salience_weight")
+    )
+    without = _among(given.get("without"), "without", (*signal_weights(), "links")) or ()
+    threshold = given.get("threshold")
+    return Options(
+        filters,
+        Weights(similarity, recency, salience, without),
+        None if threshold is None else _number(threshold, "threshold", -1, 1),
+        where,
+        (settings.rewrite if rewrite is None else bool(rewrite)) and "rewrite" not in without,
+    )
+
+
+def _number(number: object, what: str, least: int, most: int) -> float:
+    if isinstance(number, bool) or not isinstance(number, int | float) or not least <= number <= most:
+        raise KgmemError(f"{what} must be a number from {least} to {most:,}, not {number!r}.")
+    return float(number)
+
+
+def _names(given: Names, what: str, spelling: Callable[[str], str] = str) -> Chosen:
+    if given is None:
+        return None
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    texts = (name.text if isinstance(name, Entity) else name for name in listed)
+    return frozenset(spelling(limits.checked_text(text, f"Each of {what}", limits.VALUE_CHARACTERS)) for text in texts)
+
+
+def _among(given: Names, what: str, choices: tuple[str, ...]) -> Chosen:
+    chosen = _names(given, what)
+    for name in sorted(chosen or ()):
+        if name not in choices:
+            raise KgmemError(f"{what} takes {', '.join(choices)}, not {name!r}.{did_you_mean(name, choices)}")
+    return chosen
+
+
+def _about(view: View, entities: Iterable[str]) -> Array:
+    """An entity's facts, and the passages that state them, that it spoke, or that hold its name."""
+    corpus, rows = view.corpus, view.corpus.rows
+    about = np.zeros(len(rows), bool)
+    for key in {key for entity in entities for key in view.catalog.group(entity)}:
+        claims = corpus.rows_by_entity.get(key_of(key))
+        claims = claims[rows.tx[claims] <= view.tx]
+        about[claims] = about[rows.sentence[claims][rows.sentence[claims] >= 0]] = True
+        unnamed = rows.subject == 0
+        about |= unnamed & (corpus.filed.speaker[view.filing] == corpus.speakers.get(key, -2)) & (rows.fact < 0)
+        name = words.words(key)
+        lists = [corpus.rows_by_term.get(term) for term in words.terms(name)]
+        for row in np.unique(min(lists, key=len)) if lists else ():
+            about[row] |= unnamed[row] and f" {' '.join(name)} " in f" {' '.join(words.words(corpus.texts[row]))} "
+    units = np.unique(rows.unit[about])
+    about[ranges(units, corpus.unit_sizes(units))] = True
+    return about

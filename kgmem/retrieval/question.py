@@ -1,0 +1,75 @@
+"""Reading a question: its terms, the times and people it names, and what kind of answer it is after."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from kgmem.index import words
+from kgmem.index.view import View
+from kgmem.text.dates import Mention, scan
+from kgmem.values import ENTITY, entity_key
+
+_READ_CHARACTERS = 4000  # for dates and parts; a longer question is a pasted text
+_MOST_TERMS = 64
+_MOST_PARTS = 4
+_NAME_WORDS = 4
+_TOKEN = re.compile(r"[^\W_]+(?:[.&'’-](?!s\b)[^\W_]+)*")
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    terms: tuple[int, ...]
+    cues: frozenset[str]  # the names of the lists in cues.toml that it has a phrase of
+    dates: tuple[Mention, ...]
+    speakers: tuple[str, ...]  # the keys of those it names who have spoken
+    parts: tuple[str, ...]  # of a compound question
+    landmark: tuple[int, ...]  # the terms of what it places the answer before or after: "the move"
+
+
+def read_question(text: str, valid: int, view: View, rewrite: bool) -> Question:
+    """`valid` is the time of asking. Without `rewrite` it has no parts, and a name does not bring its aliases."""
+    opening = text[:_READ_CHARACTERS]
+    plain = " ".join(words.words(opening))
+    cues = frozenset(name for name, pattern in _cues().items() if pattern.search(plain))
+    names = [key for key in _names(opening) if key in view.names or key in view.corpus.speakers]
+    aliases = [key for name in names for key in view.catalog.group(name)] if rewrite else names
+    others = [key[1:] for key in aliases if key not in names]
+    if others:
+        text = f"{text} ({', '.join(view.names[ENTITY + name].text for name in dict.fromkeys(others))})"
+    side = _cues()["before"].search(plain) or _cues()["after"].search(plain)
+    return Question(
+        text=text,
+        terms=tuple(dict.fromkeys(words.terms(words.words(text))))[-_MOST_TERMS:],
+        cues=cues,
+        dates=tuple(mention for mention in scan(opening, valid) if mention.period),
+        speakers=tuple(key for key in aliases if key in view.corpus.speakers),
+        parts=_parts(opening, "compares" in cues) if rewrite else (),
+        landmark=tuple(words.terms(plain[side.end() :].split())[:3]) if side else (),
+    )
+
+
+def _names(text: str) -> list[str]:
+    """Every run of a few words, as the key of an entity."""
+    tokens = _TOKEN.findall(entity_key(text))
+    return [
+        ENTITY + " ".join(tokens[at : at + count])
+        for count in range(1, _NAME_WORDS + 1)
+        for at in range(len(tokens) - count + 1)
+    ]
+
+
+def _parts(text: str, compares: bool) -> tuple[str, ...]:
+    joins, openers = _cues()["joins"].pattern, _cues()["openers"].pattern
+    seam = rf"\?|{joins}" if compares else rf"\?|{joins}(?=\s{openers})"
+    parts = [part.strip(" ,.:") for part in re.split(seam, text, flags=re.IGNORECASE) if words.terms(words.words(part))]
+    return tuple(parts) if 2 <= len(parts) <= _MOST_PARTS else ()
+
+
+@cache
+def _cues() -> dict[str, re.Pattern[str]]:
+    lists = tomllib.loads((files("kgmem.retrieval") / "data" / "cues.toml").read_text("utf-8"))
+    either = {name: "|".join(phrases).replace("*", "[a-z]{0,12}") for name, phrases in lists.items()}
+    return {name: re.compile(rf"\b(?:{phrases})\b") for name, phrases in either.items()}

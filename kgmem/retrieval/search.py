@@ -1,0 +1,92 @@
+"""One search: from a question and a scope to the best hits."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+
+from kgmem.errors import KgmemError
+from kgmem.index.columns import Array, best
+from kgmem.index.keeper import Keeper
+from kgmem.index.vectors import GRAPH_FROM
+from kgmem.models.reranker import relevance
+from kgmem.retrieval.filters import Options
+from kgmem.retrieval.hits import Hit
+from kgmem.retrieval.presenter import Presenter
+from kgmem.retrieval.question import Question
+from kgmem.retrieval.ranking import SCALE, Ranking, rank, signal_weights
+
+_DEPTH, _SMALL_DEPTH = 30, 120  # candidates of each kind; a small scope is scanned whole anyway
+_RERANKED = 30
+
+
+@dataclass
+class Search:
+    keeper: Keeper
+    presenter: Presenter
+    question: Question
+    options: Options
+    valid: int
+    reranker: str
+    notes: list[str] = field(default_factory=list)
+    vector: Array | None = None
+
+    def hits(self, top_k: int, keep: Callable[[Hit], bool] | None = None) -> list[Hit]:
+        """The best hits that pass the options and `keep`. It looks deeper until it has enough or has seen all."""
+        scope, threshold = self.presenter.scope, self.options.threshold
+        if not scope.size:
+            return []
+        vectors = self._embedded([self.question.text, *self.question.parts])
+        self.vector = vectors[0]
+        tests = [test for test in (self.options.where, keep) if test]
+        depth = max(top_k + top_k // 2, _SMALL_DEPTH if len(scope.labels) < GRAPH_FROM else _DEPTH)
+        while ranking := rank(self.question, vectors, scope, self.options.weights, self.valid, depth):
+            passing = (hit for hit in self._in_order(self._reranked(ranking)) if all(test(hit) for test in tests))
+            hits = list(islice(passing, top_k))
+            cosines = ranking.matches.cosine
+            rest_too_far = threshold is not None and np.count_nonzero(cosines >= threshold) < depth // 4
+            if len(hits) == top_k or depth >= scope.size or rest_too_far or len(cosines) < depth // 8:
+                return hits
+            depth *= 4
+        return []
+
+    def _embedded(self, texts: list[str]) -> list[Array | None]:
+        try:
+            return list(self.keeper.embed(texts))
+        except KgmemError as error:
+            self.notes.append(f"Matched by keyword only. {error}")
+            return [None] * len(texts)
+
+    def _in_order(self, ranking: Ranking) -> Iterator[Hit]:
+        matches, threshold = ranking.matches, self.options.threshold
+        names, table = list(ranking.parts), np.array(list(ranking.parts.values())).T
+        seen = set()
+        for at in np.lexsort((-matches.units, -ranking.scores)).tolist():
+            similarity = float(matches.cosine[at])
+            if similarity != similarity:
+                similarity = self._cosine(self.keeper.corpus.texts[matches.row[at]].strip())
+            if threshold is not None and self.vector is not None and similarity < threshold:
+                continue
+            row, version = self.presenter.identity(int(matches.units[at]))
+            if version < 0 or version not in seen:
+                seen.add(version)
+                explanation = {name: part for name, part in zip(names, table[at].tolist(), strict=True) if part}
+                hit = self.presenter.hit(row, version, min(max(similarity, -1.0), 1.0), explanation)
+                if hit.text:
+                    yield hit
+
+    def _cosine(self, text: str) -> float:
+        """Of a text that has no stored vector."""
+        vector = self._embedded([text])[0] if text and self.vector is not None else None
+        return 0.0 if vector is None or self.vector is None else float(vector @ self.vector)
+
+    def _reranked(self, ranking: Ranking) -> Ranking:
+        if not self.reranker or "reranker" in self.options.weights.without:
+            return ranking
+        leaders = best(ranking.scores, _RERANKED)
+        texts = [self.presenter.text(unit) for unit in ranking.matches.units[leaders].tolist()]
+        odds = np.array(relevance(self.reranker, self.question.text, texts))
+        gains = np.zeros(len(ranking.scores))
+        gains[leaders] = (odds - odds.min()) * signal_weights()["reranker"]["odds"] / SCALE
+        return replace(ranking, parts={**ranking.parts, "reranker": gains * self.options.weights.similarity})
