@@ -109,7 +109,7 @@ class Claim(Record):
     overwrite: bool = False
     text: str | None = None  # the fact in words, where the triple's own wording would not do
     sentence: int | None = None  # the sentence it was read from
-    replaces: int | None = None  # the claim it corrects
+    replaces: tuple[int, ...] = ()  # the claims it corrects or overwrites
     premises: tuple[int, ...] = ()
     details: Details = NO_DETAILS
 

@@ -63,6 +63,7 @@ class Clocks:
     valid: int  # as-of
     tx: int  # the last transaction that counts
     recorded: int  # known-at, as an instant
+    valid_given: bool = False  # whether the reader chose the valid time
 
 
 def system_clock() -> int:

@@ -8,6 +8,7 @@ CREATE TABLE transactions (
     live BOOLEAN NOT NULL,       -- whether this or an earlier transaction was a live write
     resolver INTEGER NOT NULL,   -- the version of the rule that resolved it
     last_id BIGINT NOT NULL,
+    generation INTEGER NOT NULL, -- how many erasures there have been
     hash VARCHAR NOT NULL
 );
 CREATE TABLE log (
@@ -72,3 +73,9 @@ CREATE TABLE meta (
     name VARCHAR NOT NULL,
     value VARCHAR NOT NULL
 );
+
+-- DuckDB uses these only for a scan whose sole filter is on the indexed column.
+CREATE INDEX log_by_subject ON log (subject);
+CREATE INDEX entities_by_key ON entities (key);
+CREATE INDEX versions_by_subject ON versions (subject);
+CREATE INDEX edges_by_subject ON edges (subject);

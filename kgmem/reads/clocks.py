@@ -1,0 +1,47 @@
+"""From what a reader asks for to a pair of clocks."""
+
+import re
+
+from kgmem.errors import KgmemError
+from kgmem.periods import Clocks, Period, Time, format_instant, is_iso, period_of
+from kgmem.store import log
+from kgmem.store.connection import Connection
+
+Asked = Time | Period | None
+# A transaction is given by its number, or as "tx:40".
+Known = Asked | int
+
+_TX = re.compile(r"\s*tx:(\d{1,18})\s*", re.IGNORECASE | re.ASCII)
+
+
+def period_in_words(when: Time | Period, now: int) -> Period:
+    """A date as ISO text, as a date or datetime, or in words such as "three weeks ago"."""
+    if isinstance(when, str) and not is_iso(when):
+        if when.strip().lower() == "now":
+            return Period(now, now + 1)
+        from kgmem.text.dates import read_phrase
+
+        return read_phrase(when, now)
+    return period_of(when)
+
+
+def clocks_at(db: Connection, now: int, as_of: Asked = None, known_at: Known = None) -> Clocks:
+    """With neither, both are now. `known_at` alone also sets the valid time, so that the answer cannot drift."""
+    tx, recorded = (log.head(db).tx, now) if known_at is None else _known(db, now, known_at)
+    if as_of is None:
+        return Clocks(recorded, tx, recorded)
+    return Clocks(period_in_words(as_of, now).instant(now), tx, recorded, valid_given=True)
+
+
+def _known(db: Connection, now: int, known_at: Time | Period | int) -> tuple[int, int]:
+    if isinstance(known_at, str) and (match := _TX.fullmatch(known_at)):
+        known_at = int(match[1])
+    if isinstance(known_at, int):
+        last = log.head(db)
+        if isinstance(known_at, bool) or not 0 <= known_at <= last.tx:
+            raise KgmemError(f"There is no transaction {known_at}: the last is tx:{last.tx}. For a year, write '2024'.")
+        return known_at, (last if known_at == last.tx else log.transaction(db, known_at) or last).recorded
+    period = period_in_words(known_at, now)
+    if period.start > now:
+        raise KgmemError(f"known-at {period} is in the future. It is now {format_instant(now)}.")
+    return log.known_at(db, period.instant(now)), period.instant(now)

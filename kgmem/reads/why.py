@@ -1,0 +1,200 @@
+"""Why an answer is what it is, in plain sentences."""
+
+from collections.abc import Iterator
+
+from kgmem.model import Claim, Retraction, Sentence, Slot
+from kgmem.periods import BEGINNING, FOREVER, Clocks, format_instant
+from kgmem.reads.causes import Causes
+from kgmem.reads.contests import Contest, Contests
+from kgmem.reads.edges import texts
+from kgmem.reads.entities import claim_at, known_root, relations_at
+from kgmem.store import facts, log, trail
+from kgmem.store.connection import Connection
+from kgmem.store.facts import Held
+from kgmem.tables import Columns, Table
+from kgmem.timeline.evidence import Evidence
+from kgmem.values import TEXT, Value, entity_key
+from kgmem.wording import fact_text, triple_text
+
+_COLUMNS: Columns = {"point": "text", "id": "number", "explanation": "text"}
+_MOST = 5  # claims of each sort that are named
+_Point = tuple[str, int | None, str]
+_BASES = {
+    "stated": "The claim vouches for that time.",
+    "assumed": "That is assumed: nothing has been heard since to change it.",
+    "approximate": "That is approximate: the claim does not say exactly when it began.",
+    "planned": "That is planned: the claim was made before it began.",
+    "derived": "That is derived: it holds while all its premises do.",
+}
+
+
+def why(db: Connection, clocks: Clocks, about: Value | int, predicate: str = "", value: Value | None = None) -> Table:
+    """About one value of a slot, about whatever the slot holds, or about a claim."""
+    if isinstance(about, Value):
+        slot, name = Slot(known_root(db, clocks, about), predicate), about.text
+    else:
+        claim = claim_at(db, clocks, about)
+        slot, value, name = (
+            relations_at(db, clocks).slot_of(claim),
+            claim.value,
+            claim.subject.text if claim.subject else "",
+        )
+    return Table(_COLUMNS, list(_Explanation(db, clocks, slot, name).points(value)))
+
+
+def _moment(instant: int) -> str:
+    """To the second. The last instant of a day stands for that day."""
+    text = format_instant(instant)
+    return (
+        text[:10]
+        if "T23:59:59.999999" in text or "T00:00:00.0" in text
+        else text.split(".")[0].rstrip("Z").replace("T", " ")
+    )
+
+
+def _stretch(start: int, end: int) -> str:
+    parts = [f"from {_moment(start)}"] * (start > BEGINNING) + [f"until {_moment(end)}"] * (end < FOREVER)
+    return " ".join(parts) or "at all times"
+
+
+class _Explanation:
+    def __init__(self, db: Connection, clocks: Clocks, slot: Slot, name: str) -> None:
+        self._db, self._clocks, self._slot, self._name = db, clocks, slot, name
+        self._contests = Contests(db, clocks, [slot])
+        self._catalog = self._contests.relations.catalog
+        self._evidence = self._contests.evidence.get(slot, [])
+        self._versions = facts.ever_believed(db, clocks.tx, *slot)
+        self._believed = [held for held in self._versions if held.tx_to > clocks.tx]
+
+    def points(self, value: Value | None) -> Iterator[_Point]:
+        now, is_one = self._clocks.valid, self._catalog.cardinality(self._slot.predicate) == "one"
+        holding = [held for held in self._believed if held.valid_from <= now < held.valid_to]
+        keys = self._keys(value)
+        asked = [held for held in holding if not keys or held.value in keys]
+        if not asked:
+            yield from self._absent(value, keys)
+        for held in (asked or (holding if is_one else []))[: 4 * _MOST]:
+            yield from self._present(held)
+        yield from self._changes_of_mind(None if is_one else keys)
+
+    def _keys(self, value: Value | None) -> set[str]:
+        if value is None:
+            return set()
+        keys = [value.key, entity_key(value.text)] if value.key[0] == TEXT else [value.key]
+        return set(map(self._catalog.root, keys))
+
+    def _present(self, held: Held) -> Iterator[_Point]:
+        now, words = self._clocks.valid, self._words(held.what.text)
+        own = [claim for claim in self._evidence if claim.side == held.value]
+        standing = next(claim for claim in own if claim.id == held.claim)
+        contest = Contest(None, []) if held.happened_to else self._contests.at(self._slot, held.value, now)
+        winner = contest.winner if contest.winner in own and contest.winner else standing
+        if held.happened_to:
+            yield "answer", held.claim, f"{words}: it happened {_stretch(held.valid_from, held.happened_to)}."
+        else:
+            holds = f"{words} holds at {_moment(now)}, and {_stretch(held.valid_from, held.valid_to)}."
+            yield "answer", held.claim, f"{holds} {_BASES[winner.basis(now)]}{' It is disputed.' * held.disputed}"
+        yield "winner", winner.id, self._told(self._contests.claims[winner.id])
+        for id, text in texts(self._db, self._clocks, winner.premises).items():
+            yield "premise", id, f"It rests on #{id}: {text}"
+        for other in [c for c in own if c is not winner and held.valid_from <= c.vouched < held.end][:_MOST]:
+            yield "support", other.id, self._told(self._contests.claims[other.id])
+        for claim in self._contests.relations.opponents(self._slot, held.value):
+            yield "rival", claim.id, f"{self._told(claim)} A link says that it contradicts the answer."
+        if winner is contest.winner:
+            yield from self._losers(winner, contest.rivals, held.value)
+
+    def _absent(self, value: Value | None, keys: set[str]) -> Iterator[_Point]:
+        now = self._clocks.valid
+        words = f"{self._words(value.text)} does not hold" if value else f"{self._name} has no {self._slot.predicate}"
+        key = next((claim.value for claim in self._evidence if claim.value in keys), None)
+        contest = self._contests.at(self._slot, key, now) if key or not keys else Contest(None, [])
+        denial = contest.winner if contest.winner and contest.winner.denial else None
+        unknown = "" if contest.winner else " No live claim covers that time, so it is unknown, not false."
+        yield "answer", None, f"{words} at {_moment(now)}.{unknown}"
+        if denial:
+            yield "winner", denial.id, self._told(self._contests.claims[denial.id])
+            yield from self._losers(denial, contest.rivals, key)
+        for held in [held for held in self._believed if held.value in keys or not keys][:_MOST]:
+            yield (
+                "other time",
+                held.claim,
+                f"{self._words(held.what.text)} holds {_stretch(held.valid_from, held.end)}.",
+            )
+        logged = trail.claims_about(self._db, self._clocks.tx, self._catalog.group(self._slot.subject), self._slot[1:])
+        claims = {c.id: c for c in logged if not keys or self._contests.relations.value_of(c) in keys}
+        for undone in log.about(self._db, "retraction", claims, self._clocks.tx)[-_MOST:]:
+            if isinstance(undone, Retraction):
+                because = f", because {undone.because}" if undone.because else ""
+                yield (
+                    "retracted",
+                    undone.target,
+                    f"{self._told(claims[undone.target])} It was retracted in tx:{undone.tx}{because}.",
+                )
+
+    def _losers(self, winner: Evidence, rivals: list[Evidence], value: str | None) -> Iterator[_Point]:
+        now, is_one = self._clocks.valid, self._catalog.cardinality(self._slot.predicate) == "one"
+        others = [
+            claim
+            for claim in self._evidence
+            if claim.side != winner.side and claim.start <= now < claim.end and claim not in rivals
+            if claim.value in (None, value) or (is_one and not claim.denial)
+        ]
+        others.sort(key=lambda claim: (min(now, claim.vouched), claim.rank), reverse=True)
+        for claim in rivals[:_MOST]:
+            later = "said later" if winner.rank[0] > claim.rank[0] else "logged later, and both were said at once"
+            reason = f"The two vouch for different things at one time; #{winner.id} is shown because it was {later}."
+            yield "rival", claim.id, f"{self._told(self._contests.claims[claim.id])} {reason}"
+        for claim in others[:_MOST]:
+            yield "beaten", claim.id, f"{self._told(self._contests.claims[claim.id])} {self._defeat(claim, winner)}"
+        if not rivals and not others:
+            yield "decided", winner.id, "No other claim says anything different about that time."
+
+    def _defeat(self, claim: Evidence, winner: Evidence) -> str:
+        now = self._clocks.valid
+        if any(c.overwrite and c.id > claim.id and c.start <= now < c.end for c in self._evidence):
+            return "A later overwrite hides it."
+        if claim.fills:
+            return "It only fills time that direct claims leave unanswered."
+        if now < claim.firm:
+            return f"Its start is vague, and #{winner.id} vouches for something else within that period."
+        if claim.vouched < now:
+            return f"It vouches only up to {_moment(claim.vouched)}, and #{winner.id} is fresher evidence."
+        return f"#{winner.id} was said later."
+
+    def _changes_of_mind(self, keys: set[str] | None) -> Iterator[_Point]:
+        now, tx = self._clocks.valid, self._clocks.tx
+        covering = [h for h in self._versions if h.valid_from <= now < h.valid_to and (not keys or h.value in keys)]
+        opened = {(held.tx_from, held.value) for held in covering}
+        dropped = [held for held in covering if held.tx_to <= tx and (held.tx_to, held.value) not in opened]
+        dropped = sorted(dropped, key=lambda held: -held.tx_to)[:_MOST]
+        causes, times = Causes(self._db, tx, dropped), trail.recorded_times(self._db, (held.tx_to for held in dropped))
+        for held in dropped:
+            until = f"Until {_moment(times[held.tx_to])} (tx:{held.tx_to}) the store believed of that time"
+            cause = causes.of(held, held.tx_to)
+            yield (
+                "changed mind",
+                held.claim,
+                f"{until} that {self._words(held.what.text)}. What changed its mind: {cause}.",
+            )
+
+    def _words(self, value: str) -> str:
+        predicate = self._slot.predicate
+        declaration = self._catalog.declarations.get(predicate)
+        return f"“{triple_text(self._name, predicate, value, declaration) if predicate else value}”"
+
+    def _told(self, claim: Claim) -> str:
+        """Who said a claim, when, and in what words."""
+        when, details = claim.when, claim.details
+        dates = [f"{when.form} {when.period}"] if when.period and when.form != "heard" else []
+        dates += [when.form] if when.form in ("always", "formerly") and not claim.premises else []
+        dates += [f"until {_moment(when.end)}"] if when.end < FOREVER else []
+        verb = "overwrites with" if claim.overwrite else "says"
+        text = " ".join([f"“{fact_text(claim, self._catalog.declarations.get(claim.predicate or ''))}”", *dates])
+        who = details.speaker or details.agent
+        said = f"{f'{who} said it' if who else 'It was said'} on {_moment(claim.said + claim.offset * 1_000_000)}"
+        sentence = log.records(self._db, [claim.sentence or 0]).get(claim.sentence or 0)
+        said += f" in {details.source}" if details.source else ""
+        said += f", in the words “{sentence.text.strip()}”" if isinstance(sentence, Sentence) else ""
+        recorded = _moment(trail.recorded_times(self._db, [claim.tx])[claim.tx])
+        return f"#{claim.id} {verb} {text}. {said}; recorded {recorded} (tx:{claim.tx})."

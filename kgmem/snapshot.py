@@ -1,0 +1,105 @@
+"""All reads, at one pair of clocks."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Unpack
+
+from kgmem import limits
+from kgmem.claims import checked_predicate
+from kgmem.periods import Clocks, Time, datetime_of
+from kgmem.reads import entities, events, graph, history, profile
+from kgmem.reads.clocks import period_in_words
+from kgmem.results import Result
+from kgmem.retrieval.hits import Hits, Recall, SearchOptions
+from kgmem.store.database import Database
+from kgmem.tables import Table
+from kgmem.values import Value, entity_of
+
+if TYPE_CHECKING:
+    from kgmem.retrieval.searcher import Searcher
+
+Runner = Callable[[str, Mapping[str, object], Clocks], Result]
+
+
+class Snapshot:
+    """A collection as it was known at one transaction, about one valid time. Only an erasure changes its answers."""
+
+    def __init__(self, database: Database, clocks: Clocks, searcher: Callable[[], "Searcher"], run: Runner) -> None:
+        self._database, self._clocks, self._searcher, self._run = database, clocks, searcher, run
+
+    @property
+    def as_of(self) -> datetime | None:
+        return datetime_of(self._clocks.valid)
+
+    @property
+    def known_at(self) -> datetime | None:
+        return datetime_of(self._clocks.recorded)
+
+    @property
+    def tx(self) -> int:
+        return self._clocks.tx
+
+    def __repr__(self) -> str:
+        return f"<Snapshot as of {self.as_of}, known at {self.known_at} (tx:{self.tx})>"
+
+    def query(self, script: str, /, **parameters: object) -> Result:
+        """Run reads in the query language. A statement may name an earlier `known-at`, and any `as-of`."""
+        return self._run(script, parameters, self._clocks)
+
+    def search(
+        self,
+        question: str,
+        top_k: int = 10,
+        *,
+        all_versions: bool = False,
+        kinds: Iterable[str] | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> Hits:
+        """Facts, events and passages that answer a question, best first."""
+        return self._searcher().search(
+            question, self._clocks, top_k=top_k, all_versions=all_versions, kinds=kinds, **options
+        )
+
+    def recall(
+        self,
+        question: str,
+        budget: int = 2000,
+        *,
+        about: str = "user",
+        core: bool = True,
+        top_k: int | None = None,
+        kinds: Iterable[str] | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> Recall:
+        """A block for a prompt, of at most `budget` tokens."""
+        return self._searcher().recall(
+            question, self._clocks, budget=budget, about=about, core=core, top_k=top_k, kinds=kinds, **options
+        )
+
+    def history(self, name: str | Value, predicate: str | None = None) -> Result:
+        """An entity's timeline, oldest first."""
+        checked = None if predicate is None else checked_predicate(predicate)
+        return self._read("history", history.history, entity_of(name), checked)
+
+    def profile(self, name: str | Value) -> Result:
+        """What holds of an entity, by topic."""
+        return self._read("profile", profile.profile, entity_of(name))
+
+    def entities(self) -> Result:
+        return self._read("entities", entities.entities)
+
+    def events(self, name: str | Value | None = None, *, during: Time | None = None) -> Result:
+        """The timeline of events, each occurrence once."""
+        period = None if during is None else period_in_words(during, self._clocks.valid)
+        return self._read("events", events.events, None if name is None else entity_of(name), period)
+
+    def graph(self, around: str | Value | None = None, *, hops: int = 2, limit: int = limits.PATH_FACTS) -> Any:
+        """The entities and the facts that join them, as a networkx MultiDiGraph of at most `limit` edges."""
+        limits.checked_count(hops, "hops", limits.HOPS)
+        limits.checked_count(limit, "limit", limits.RESULT_ROWS)
+        with self._database.reading() as db:
+            return graph.graph(db, self._clocks, None if around is None else entity_of(around), hops, limit)
+
+    def _read(self, statement: str, read: Callable[..., Table], *arguments: object) -> Result:
+        with self._database.reading() as db:
+            return read(db, self._clocks, *arguments).result(self._clocks, statement)

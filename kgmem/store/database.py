@@ -1,0 +1,289 @@
+"""One collection's DuckDB file, shared with other threads and processes."""
+
+import atexit
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+
+from kgmem.errors import KgmemError, StoreError
+from kgmem.store import files, log, migrations, witness
+from kgmem.store.connection import Connection, connect
+from kgmem.store.folders import Files
+from kgmem.store.locking import TurnLock, busy
+
+_TURN = 0.02  # how long a busy process keeps the file before it looks whether another is waiting
+_WATCH = 0.005
+_LINGER = 2.0
+
+_time_limit: ContextVar[tuple[float, float] | None] = ContextVar("time_limit", default=None)
+_open: "weakref.WeakSet[Database]" = weakref.WeakSet()
+
+
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Stop this thread's work on any database with an error once some seconds have passed."""
+    token = _time_limit.set(_time_limit.get() if seconds is None else (time.monotonic() + seconds, seconds))
+    try:
+        yield
+    finally:
+        _time_limit.reset(token)
+
+
+class Database:
+    def __init__(self, store: Path, collection: str, lock_timeout: float = 60.0) -> None:
+        self.files = Files(store, collection)
+        self._timeout = lock_timeout
+        self._turn = TurnLock(self.files)
+        self._mutex, self._turnstile = threading.Lock(), threading.Lock()
+        self._owner: int | None = None
+        self._db: Connection | None = None
+        self._blank: Connection | None = None
+        self._attached = self._read_only = self._writing = False
+        self._used = self._looked = 0.0
+        self._watcher: threading.Thread | None = None
+        self._pid = os.getpid()
+        _open.add(self)
+
+    @property
+    def exists(self) -> bool:
+        return self._attached or os.path.exists(self.files.path())
+
+    @property
+    def index_folder(self) -> Path:
+        return self.files.path(".index")
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Hold the collection. One that does not exist reads as empty, and is not created."""
+        with self._holding(create=False) as db:
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """Hold the collection for one atomic, durable write."""
+        with self._holding(create=True) as db:
+            self._refuse_unless_writable()
+            before = log.head(db)
+            db.execute("BEGIN")
+            db.written, self._writing = False, True
+            try:
+                yield db
+                db.flush()
+                db.deadline = None
+                # DuckDB "commits" a transaction that has failed by dropping it in silence. This raises instead.
+                db.execute("SELECT 1; COMMIT")
+            except BaseException:
+                self._roll_back(db)
+                raise
+            finally:
+                self._writing = False
+            if (after := log.head(db)) != before:
+                witness.write(self.files.path(".head"), witness.Witness(after.tx, after.hash))
+
+    def replace(self, rewrite: Callable[[Connection, Path], None]) -> None:
+        """Have a new file written from the collection, and put it in the old one's place in one step."""
+        with self._holding(create=True) as db:
+            self._refuse_unless_writable()
+            with files.staged(self.files) as staged:
+                try:
+                    rewrite(db, staged)
+                    self._detach(db)
+                finally:
+                    db.forget()
+                files.remove_derived(self.files)
+            self._attach(db)
+
+    def close(self) -> None:
+        """Give up the file. A later call opens it again."""
+        if self._pid != os.getpid():
+            return
+        with self._excluding():
+            if not self._writing:
+                self._drop()
+            if self._blank:
+                self._blank.native.close()
+                self._blank = None
+
+    def _refuse_unless_writable(self) -> None:
+        if self._read_only:
+            raise StoreError(f"The store {self.files.store} is read-only. Make it writable, or use a copy of it.")
+        if self._writing:
+            raise KgmemError("A transaction is already open here. Write through it, or end it first.")
+
+    @contextmanager
+    def _excluding(self) -> Iterator[bool]:
+        """Keep other threads out, in turn. Yields whether this is the thread's outermost hold."""
+        if self._owner == threading.get_ident():
+            yield False
+            return
+        if not self._turnstile.acquire(timeout=self._timeout):
+            raise busy(self.files, self._timeout)
+        try:
+            if not self._mutex.acquire(timeout=self._timeout):
+                raise busy(self.files, self._timeout)
+        finally:
+            self._turnstile.release()
+        try:
+            self._owner = threading.get_ident()
+            yield True
+        finally:
+            self._owner = None
+            self._mutex.release()
+
+    @contextmanager
+    def _holding(self, create: bool) -> Iterator[Connection]:
+        if self._pid != os.getpid():
+            raise StoreError("This Memory was opened before the process forked. Open a new one in the child.")
+        with self._excluding() as outermost:
+            if not outermost and self._attached and self._db:
+                yield self._db
+                return
+            limit = _time_limit.get()
+            try:
+                db = self._take(create)
+                db.deadline = limit[0] if limit else None
+                try:
+                    yield db
+                finally:
+                    db.deadline = None
+            except Exception as error:
+                raise self._explained(error, limit) from error.__cause__
+            finally:
+                self._used = time.monotonic()
+                if self._used - self._looked > _TURN and outermost:
+                    self._let_go_if_wanted()
+
+    def _explained(self, error: Exception, limit: tuple[float, float] | None) -> BaseException:
+        import duckdb
+
+        interrupted = isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted"
+        if limit and time.monotonic() > limit[0] and (interrupted or isinstance(error, TimeoutError)):
+            return KgmemError(f"The query was stopped at its limit of {limit[1]:g} seconds. Narrow it.")
+        if interrupted:
+            return KeyboardInterrupt()
+        if isinstance(error, duckdb.OutOfMemoryException):
+            return KgmemError("That needs more than the 1 GB of memory that a collection may use. Narrow it.")
+        if isinstance(error, duckdb.Error):
+            self._drop()  # After a failed write DuckDB refuses all work until the file is opened again.
+            return files.failure(self.files, error)
+        return error
+
+    def _take(self, create: bool) -> Connection:
+        if self._attached and self._db:
+            return self._db
+        if not create and not self.exists:
+            files.refuse_if_lost(self.files)
+            if not self._blank:
+                self._blank = connect()
+                files.initialise(self._blank)
+            return self._blank
+        self._db = db = self._db or connect(temp_directory=str(self.files.path(".tmp")))
+        try:
+            self._read_only = files.prepare_folder(self.files)
+            if not self._read_only:
+                self._turn.acquire(self._timeout)
+                files.tidy_and_create(db, self.files)
+            self._attach(db)
+        except BaseException as error:
+            self._drop()
+            if isinstance(error, OSError):
+                raise files.failure(self.files, error) from error
+            raise
+        self._used = self._looked = time.monotonic()
+        if not self._watcher:
+            self._watcher = threading.Thread(target=self._watch, name="kgmem lock", daemon=True)
+            self._watcher.start()
+        return db
+
+    def _attach(self, db: Connection) -> None:
+        seen = witness.read(self.files.path(".head"))
+        untouched = seen.was_closed_as(self.files.path()) if seen else None
+        files.attach(db, self.files, self._read_only, self._timeout)
+        if untouched and seen and db.cache.get("stamp") == seen:
+            self._attached = True
+            return
+        known = db.cache.get("head")
+        found = migrations.format_of(db, str(self.files.path()))
+        if found < len(migrations.MIGRATIONS):
+            self._refuse_unless_writable()
+            db.execute("BEGIN")
+            migrations.migrate(db, found)
+            db.execute("COMMIT")
+        db.cache.clear()
+        if not known or log.transaction(db, known.tx) != known or log.head(db).generation != known.generation:
+            db.lasting.clear()
+        files.check(db, self.files, seen, thoroughly=untouched is False)
+        self._attached = True
+
+    def _detach(self, db: Connection) -> None:
+        last = log.head(db)
+        self._attached = False
+        db.execute("USE memory; DETACH collection")
+        db.cache["stamp"] = closed = witness.Witness(last.tx, last.hash, witness.stamp_of(self.files.path()))
+        if not self._read_only:
+            witness.write(self.files.path(".head"), closed)
+
+    def _let_go(self) -> None:
+        try:
+            if self._attached and self._db:
+                self._detach(self._db)
+        except Exception:
+            # Every commit is in the write-ahead log, so nothing is lost when the checkpoint fails.
+            self._close_instance()
+        finally:
+            self._attached = False
+            self._turn.release()
+
+    def _let_go_if_wanted(self) -> None:
+        self._looked = time.monotonic()
+        if self._attached and (self._read_only or self._turn.is_wanted()):
+            self._let_go()
+
+    def _drop(self) -> None:
+        if not self._attached:
+            self._close_instance()  # It may hold a file that was refused.
+        self._let_go()
+        self._close_instance()
+
+    def _close_instance(self) -> None:
+        db, self._db = self._db, None
+        if db:
+            with suppress(Exception):
+                db.native.close()
+
+    def _roll_back(self, db: Connection) -> None:
+        if db.written:
+            db.forget()
+        with suppress(Exception):  # A commit that failed has rolled back already.
+            db.native.execute("ROLLBACK")
+
+    def _watch(self) -> None:
+        """Stop a query that is past its time, and give up the file when it is idle and wanted, or long idle."""
+        while True:
+            time.sleep(_WATCH)
+            if not self._mutex.acquire(blocking=False):
+                if (db := self._db) and db.is_late():
+                    with suppress(Exception):
+                        db.native.interrupt()
+                continue
+            try:
+                if time.monotonic() - self._used > _LINGER:
+                    self._let_go()
+                self._let_go_if_wanted()
+                if not self._attached:
+                    self._watcher = None
+                    return
+            finally:
+                self._mutex.release()
+
+
+@atexit.register
+def _close_all() -> None:
+    for database in list(_open):
+        with suppress(KgmemError):
+            database.close()

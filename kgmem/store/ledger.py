@@ -1,0 +1,122 @@
+"""Committing transactions: their recorded time, their place in the log, and what follows from them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+from kgmem.errors import KgmemError
+from kgmem.model import Claim, Declaration, Edge, Record, Source
+from kgmem.periods import Clock, format_instant, system_clock
+from kgmem.store import catalog, log
+from kgmem.store.connection import Connection
+from kgmem.store.database import Database
+from kgmem.store.projector import Projector
+
+# An overwrite of a long period names only the latest of the claims that it covers.
+_MOST_DISPLACED = 16
+
+
+class Committed(NamedTuple):
+    head: log.Head
+    records: list[Record]
+    edges: list[Edge]  # those that it opened
+
+
+class Ledger:
+    def __init__(self, database: Database, clock: Clock = system_clock) -> None:
+        self.database = database
+        self.clock = clock
+
+    def now(self, db: Connection) -> int:
+        """The present, which a clock that steps back cannot put before the last write."""
+        return max(self.clock(), log.head(db).recorded)
+
+    @contextmanager
+    def writing(self) -> Iterator["Batch"]:
+        """Commit any number of transactions, all or none."""
+        with self.database.writing() as db:
+            yield Batch(db, self)
+
+
+class Batch:
+    def __init__(self, db: Connection, ledger: Ledger) -> None:
+        self.db = db
+        self._ledger = ledger
+
+    @property
+    def head(self) -> log.Head:
+        return log.head(self.db)
+
+    @property
+    def catalog(self) -> catalog.Catalog:
+        return catalog.catalog_at(self.db)
+
+    @property
+    def projector(self) -> Projector:
+        if "projector" not in self.db.cache:
+            self.db.cache["projector"] = Projector(self.db, self.catalog, self.head.tx)
+        projector: Projector = self.db.cache["projector"]
+        return projector
+
+    def now(self) -> int:
+        return self._ledger.now(self.db)
+
+    def recorded_time(self, chosen: int | None) -> int:
+        """The recorded time of the next transaction: the present, or one chosen for it if the audit trail allows."""
+        last = self.head
+        if chosen is None:
+            return max(self._ledger.clock(), last.recorded + 1)
+        if last.live:
+            raise KgmemError(
+                "The recorded time can be chosen only before a collection's first live write, and this one has had "
+                "it. Give the old date as `said`, or use a new collection."
+            )
+        if chosen < last.recorded:
+            raise KgmemError(
+                f"The recorded time {format_instant(chosen)} is before the last one, {format_instant(last.recorded)}. "
+                "Write history in the order that it was recorded."
+            )
+        if chosen > self.now():
+            raise KgmemError(f"The recorded time {format_instant(chosen)} is in the future. Choose one in the past.")
+        return chosen
+
+    def commit(self, records: list[Record], recorded: int, chosen: bool) -> Committed:
+        """Log records that already have the next ids and the next transaction's number."""
+        last, projector = self.head, self.projector
+        live = last.live
+        if not chosen:
+            said = (r.said + max(getattr(r, "sentences", 1), 1) - 1 for r in records if isinstance(r, Claim | Source))
+            latest = max(said, default=None)
+            if latest is not None:
+                live, recorded = True, max(recorded, latest)
+            elif not live and all(isinstance(record, Declaration) for record in records):
+                recorded = last.recorded
+        self._name_displaced(records)
+        entry = last._replace(
+            tx=last.tx + 1,
+            recorded=recorded,
+            clock=self._ledger.clock(),
+            live=live,
+            resolver=log.RESOLVER,
+            last_id=records[-1].id,
+        )
+        entry = log.append(self.db, entry, records)
+        catalog.note(self.db, records)
+        self.db.cache.pop("known_at", None)
+        edges = projector.apply(entry.tx, records)
+        projector.trim()
+        return Committed(entry, records, edges)
+
+    def _name_displaced(self, records: list[Record]) -> None:
+        """Have each overwrite name the claims whose values it covers, which gives it its UPDATE edges."""
+        overwrites = [
+            (at, r) for at, r in enumerate(records) if isinstance(r, Claim) and r.overwrite and not r.replaces
+        ]
+        relations = self.projector.relations
+        self.projector.load({relations.slot_of(claim) for _, claim in overwrites})
+        for at, claim in overwrites:
+            covered = self.projector.timeline(relations.slot_of(claim)).displaced(claim.when.start, claim.when.end)
+            ids = sorted({version.claim for version in covered if version.value != relations.value_of(claim)})
+            if ids:
+                records[at] = replace(claim, replaces=tuple(ids[-_MOST_DISPLACED:]))

@@ -1,0 +1,64 @@
+"""The lock by which processes take turns at a collection.
+
+DuckDB lets one process at a time open a file, and opening costs more than most queries. So a process keeps the lock
+while it is busy or nobody else wants it. One that wants it holds a second lock, the turnstile, while it waits; that
+tells the holder to let go, and makes the holder queue behind it.
+"""
+
+import random
+import time
+
+from filelock import FileLock, Timeout
+
+from kgmem.errors import StoreError
+from kgmem.store.folders import Files
+
+_POLL = 0.002
+
+
+class TurnLock:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._lock = FileLock(files.path(".lock"), thread_local=False)
+        self._turnstile = FileLock(files.path(".wait"), thread_local=False)
+
+    def acquire(self, timeout: float) -> None:
+        deadline = time.monotonic() + timeout
+        self._wait_for(self._turnstile, deadline, timeout)
+        try:
+            self._wait_for(self._lock, deadline, timeout)
+        finally:
+            self._turnstile.release()
+
+    def release(self) -> None:
+        self._lock.release(force=True)
+
+    def is_wanted(self) -> bool:
+        try:
+            if not _try(self._turnstile):
+                return True
+        except OSError:
+            return True  # The folder has gone or changed under us, so it is time to let go.
+        self._turnstile.release()
+        return False
+
+    def _wait_for(self, lock: FileLock, deadline: float, timeout: float) -> None:
+        while not _try(lock):
+            if time.monotonic() >= deadline:
+                raise busy(self._files, timeout)
+            time.sleep(_POLL * random.uniform(0.5, 1.5))
+
+
+def busy(files: Files, timeout: float) -> StoreError:
+    return StoreError(
+        f"The collection {files.collection!r} in {files.store} is locked: another process or thread kept it busy for "
+        f"{timeout:g} seconds. Wait for that work to end, or raise the setting lock_timeout."
+    )
+
+
+def _try(lock: FileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    return True

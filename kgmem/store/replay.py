@@ -1,0 +1,33 @@
+"""Concluding everything again from the log."""
+
+from itertools import groupby
+from operator import attrgetter
+
+from kgmem.model import Record
+from kgmem.store import codec, log
+from kgmem.store.catalog import Catalog
+from kgmem.store.connection import Connection
+from kgmem.store.projector import Projector
+
+
+def replay(db: Connection) -> None:
+    """Fill the empty `entities`, `versions` and `edges` of a database from its log."""
+    projector = Projector(db, Catalog(), -1)
+    waiting: list[Record] = []
+    for page in log.pages(db):
+        records = [codec.decode(*row[:4]) for row in page]
+        # A page's last transaction may go on in the next.
+        cut = next(at for at, record in enumerate(records) if record.tx == records[-1].tx)
+        if cut or (waiting and waiting[-1].tx != records[0].tx):
+            _apply(projector, waiting + records[:cut])
+            waiting = []
+        waiting += records[cut:]
+    _apply(projector, waiting)
+    db.flush()
+
+
+def _apply(projector: Projector, records: list[Record]) -> None:
+    if len(records) <= 2 * log.PAGE:
+        projector.expect(records)
+    for tx, own in groupby(records, key=attrgetter("tx")):
+        projector.apply(tx, list(own))

@@ -1,0 +1,231 @@
+"""One slot's versions and edges, kept up to date as claims come and go."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
+from operator import attrgetter
+from typing import get_args
+
+from kgmem.model import Cardinality, Edge, Relation, Version
+from kgmem.periods import BEGINNING, FOREVER
+from kgmem.timeline import clashes, edges
+from kgmem.timeline.events import occurrences
+from kgmem.timeline.evidence import Evidence, Span, joined
+from kgmem.timeline.line import END, FRESHNESS, START, Line
+
+_VOUCHED = attrgetter("vouched")
+_Key = tuple[int, Relation]  # the later claim of an edge, and its relation
+
+
+@dataclass(slots=True)
+class Changes:
+    opened: list[Version | Edge] = field(default_factory=list)
+    closed: list[Version | Edge] = field(default_factory=list)
+
+
+class Timeline:
+    """The live claims of a slot, and what follows from them."""
+
+    __slots__ = ("_cited", "_edges", "_lines", "_order", "_whole_denials", "cardinality", "claims")
+
+    def __init__(self, cardinality: Cardinality) -> None:
+        self.cardinality = cardinality
+        self.claims: dict[int, Evidence] = {}
+        self._lines: dict[str | None, Line] = {}
+        self._whole_denials: list[Evidence] = []
+        self._order: list[Version] = []  # of a `many` slot, in the order that they joined it
+        self._cited: dict[int, list[Version]] = {}  # by the claim that stands for them
+        self._edges: dict[_Key, frozenset[int]] = {}
+
+    def resume(self, claims: Sequence[Evidence], concluded: Iterable[Version | Edge]) -> None:
+        """Take up a slot as it was stored, without resolving it again."""
+        self._route(claims, ())
+        for row in sorted(concluded, key=START):
+            if isinstance(row, Edge):
+                key = (row.later, row.relation)
+                self._edges[key] = self._edges.get(key, frozenset()) | {row.earlier}
+            else:
+                self._line(row.value).versions.append(row)
+                self._note([row], ())
+
+    def holds(self, value: str | None) -> list[Span]:
+        """When a value holds."""
+        line = self._lines.get(None if self.cardinality == "one" else value)
+        return joined([version[:2] for version in line.versions if version.value == value]) if line else []
+
+    def claims_of(self, value: str) -> list[Evidence]:
+        """The live assertions and denials of a value."""
+        line = self._lines.get(None if self.cardinality == "one" else value)
+        claims = [*line.lane(value), *line.fillers] if line else []
+        return [claim for claim in claims if claim.value == value]
+
+    def displaced(self, start: int, end: int) -> list[Version]:
+        """The versions that an overwrite of this period would cover."""
+        return [
+            version
+            for line in self._lines.values()
+            for version in line.versions[
+                bisect_right(line.versions, start, key=END) : bisect_left(line.versions, end, key=START)
+            ]
+        ]
+
+    def update(
+        self,
+        added: Sequence[Evidence],
+        removed: Sequence[Evidence],
+        derived: Mapping[int, list[Span]],
+        contested: frozenset[str | None],
+        refill: bool = False,
+    ) -> Changes:
+        """Apply a transaction.
+
+        `derived` says when the premises of each derived claim hold, and `contested` which values a declared link
+        disputes. `refill` says that either may have changed.
+        """
+        changes = Changes()
+        touched = self._route(added, removed)
+        for key in self._lines if refill else ():
+            touched.setdefault(key, ([], []))[1].append((BEGINNING, FOREVER))
+        due: set[_Key] = set()
+        for key, (changed, spans) in touched.items():
+            line = self._lines[key]
+            line.contested = contested
+            if self.cardinality == "event":
+                self._recount(key or "", line, changes)
+                continue
+            if line.fillers:
+                line.fillers = {c: derived[c.id] if c.premises else [(c.start, c.end)] for c in line.fillers}
+            spans += [(v.start, v.start + 1) for claim in removed for v in self._cited.get(claim.id, ())]
+            opened, closed = line.resolve(spans, self.claims)
+            self._note(opened, closed)
+            changes.opened += opened
+            changes.closed += closed
+            if len(self.claims) + len(removed) > 1:
+                due.update(self._due(line, changed, joined(spans), opened | closed))
+        for claim in added:
+            if claim.replaces:
+                due.add((claim.id, "UPDATE"))
+            if claim.premises:
+                self._point(claim.id, "DERIVE", claim.premises, changes)
+        due.update((claim.id, relation) for claim in removed for relation in get_args(Relation))
+        ranked: clashes.Ranked = {}
+        for later, relation in due:
+            self._point(later, relation, self._targets(later, relation, ranked), changes)
+        return changes
+
+    def _line(self, value: str | None) -> Line:
+        key = None if self.cardinality == "one" else value
+        if key not in self._lines:
+            self._lines[key] = Line(is_slot=self.cardinality == "one")
+            if self._whole_denials:
+                self._lines[key].update(self._whole_denials, ())
+        return self._lines[key]
+
+    def _route(
+        self, added: Sequence[Evidence], removed: Sequence[Evidence]
+    ) -> dict[str | None, tuple[list[Evidence], list[Span]]]:
+        """Hand each claim to its lines. Returns, for each line, its changed claims and the stretches they reach."""
+        one = self.cardinality == "one"
+        for claim in added:
+            self.claims[claim.id] = claim
+            if one or claim.value:
+                self._line(claim.value)
+        routed: dict[str | None, tuple[list[Evidence], list[Evidence]]] = {}
+        for side, claims in enumerate((added, removed)):
+            for claim in claims:
+                for key in (None,) if one else (claim.value,) if claim.value else self._lines:
+                    routed.setdefault(key, ([], []))[side].append(claim)
+        for claim in removed:
+            del self.claims[claim.id]
+        if not one:
+            denials = self._whole_denials + [claim for claim in added if not claim.value]
+            self._whole_denials = [claim for claim in denials if claim.id in self.claims]
+        return {key: self._hand(self._lines[key], *both) for key, both in routed.items()}
+
+    def _hand(self, line: Line, added: list[Evidence], removed: list[Evidence]) -> tuple[list[Evidence], list[Span]]:
+        fillers = [claim for claim in added + removed if claim.fills and self.cardinality != "event"]
+        if not fillers:
+            return added + removed, line.update(added, removed)
+        line.fillers = {claim: [] for claim in [*line.fillers, *fillers] if claim.id in self.claims}
+        added, removed = ([claim for claim in claims if not claim.fills] for claims in (added, removed))
+        return added + removed, [*line.update(added, removed), (BEGINNING, FOREVER)]
+
+    def _note(self, opened: Iterable[Version], closed: Iterable[Version]) -> None:
+        for version in closed:
+            self._cited[version.claim].remove(version)
+            if self.cardinality == "many":
+                del self._order[bisect_left(self._order, edges.joining(version), key=edges.joining)]
+        for version in opened:
+            self._cited.setdefault(version.claim, []).append(version)
+            if self.cardinality == "many":
+                insort(self._order, version, key=edges.joining)
+
+    def _recount(self, value: str, line: Line, changes: Changes) -> None:
+        told = occurrences(value, line.assertions.get(value, ()), value in line.contested)
+        changes.opened += told.keys() - line.versions
+        changes.closed += line.versions - told.keys()
+        line.versions = list(told)
+        for mentions in told.values():
+            self._point(mentions[0].id, "SUPPORT", (), changes)
+            for earlier, later in pairwise(mentions):
+                self._point(later.id, "SUPPORT", (earlier.id,), changes)
+
+    def _due(self, line: Line, changed: list[Evidence], spans: list[Span], versions: set[Version]) -> Iterator[_Key]:
+        """The edges that a change to a line may have altered."""
+        yield from ((claim.id, "CONTRADICT") for claim in clashes.affected(line, changed))
+        for claim in changed:
+            lane = line.assertions.get(claim.value, [])
+            at = bisect_left(lane, FRESHNESS(claim), key=FRESHNESS)
+            yield from ((other.id, "SUPPORT") for other in lane[at : at + 2])
+        for version in versions:
+            lane = line.assertions.get(version.value, [])
+            for start, end in spans[
+                bisect_right(spans, version.start, key=END) : bisect_left(spans, version.end, key=START)
+            ]:
+                first = bisect_left(lane, max(start, version.start), key=_VOUCHED)
+                stop = bisect_left(lane, min(end, version.end), key=_VOUCHED)
+                yield from ((other.id, "SUPPORT") for other in lane[first : stop + 1])
+            if line.is_slot:
+                yield version.claim, "UPDATE"
+                if (at_end := line.version_at(version.end)) is not None:
+                    yield line.versions[at_end].claim, "UPDATE"
+            else:
+                at = bisect_left(self._order, edges.joining(version), key=edges.joining)
+                yield from (
+                    (other.claim, "EXTEND") for other in [version, *self._order[at : at + edges.EXTEND_REACH + 1]]
+                )
+        if line.denials:
+            reach = joined([*spans, *((version.end, version.end) for version in versions)])
+            for denial in chain.from_iterable(line.denials.values()):
+                at = bisect_left(reach, denial.start, key=END)
+                if at < len(reach) and reach[at][0] <= denial.vouched + 1:
+                    yield denial.id, "UPDATE"
+
+    def _targets(self, later: int, relation: Relation, ranked: clashes.Ranked) -> Iterator[int]:
+        claim = self.claims.get(later)
+        if claim is None:
+            return
+        if relation == "UPDATE":
+            yield from claim.replaces
+        versions = self._cited.get(later, ())
+        for line in [self._line(claim.value)] if claim.value or self.cardinality == "one" else self._lines.values():
+            if relation == "CONTRADICT":
+                yield from clashes.contradicted(line, claim, ranked)
+            elif relation == "SUPPORT":
+                yield from edges.supported(line, claim)
+            elif relation == "EXTEND":
+                yield from (other for version in versions for other in edges.extended(self._order, version))
+            elif claim.denial:
+                yield from edges.ended(line, claim)
+            elif line.is_slot:
+                yield from edges.superseded(line, claim, versions, self.claims)
+
+    def _point(self, later: int, relation: Relation, targets: Iterable[int], changes: Changes) -> None:
+        new = frozenset(targets)
+        old = self._edges.pop((later, relation), frozenset())
+        if new:
+            self._edges[later, relation] = new
+        if new != old:
+            changes.opened += (Edge(later, relation, earlier) for earlier in new - old)
+            changes.closed += (Edge(later, relation, earlier) for earlier in old - new)
