@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kgmem import limits
+from kgmem.claims import checked_predicate
 from kgmem.errors import KgmemError
 from kgmem.exchange import words
 from kgmem.exchange.cells import CellReader, text_of
@@ -46,18 +47,18 @@ class Facts:
     one: list[str]  # the predicates to declare, as the facts spell them
 
 
-def read_facts(table: Table, name: str, options: Options) -> Facts:
+def read_facts(table: Table, name: str, options: Options, now: int) -> Facts:
     if not any(table.header):
         for line, cells in table.rows():
             if isinstance(cells, Unreadable):
                 raise KgmemError(f"{name}, line {line}: {cells.cause}")
         raise KgmemError(f"{name} has no header and no rows. Name the columns first: subject, predicate, object.")
-    return _Reader(table, name, options).read()
+    return _Reader(table, name, options, now).read()
 
 
 class _Reader:
-    def __init__(self, table: Table, name: str, options: Options) -> None:
-        self._table, self._name = table, name
+    def __init__(self, table: Table, name: str, options: Options, now: int) -> None:
+        self._table, self._name, self._now = table, name, now
         self._layout = layout_of(table.header, options, name)
         self._roles = self._layout.roles
         self._options = replace(options, one=self._spelt(options.one), text=self._spelt(options.text))
@@ -87,7 +88,8 @@ class _Reader:
                     self._refuse_total(cells)
                 facts += self._facts(line, cells)
             except KgmemError as error:
-                rejects.append(Reject(line, str(error)))
+                # An array may have all its rows on one line.
+                rejects.append(Reject(line, f"{error} (Row {count}.)" if self._table.format == "json" else str(error)))
         return Facts(self._table.format, count, facts, rejects, notes, list(self._options.one))
 
     def _spelt(self, predicates: Any) -> list[str]:
@@ -185,6 +187,9 @@ class _Reader:
         start, end = self._time("recorded_from", first), self._time("recorded_to", last)
         if start and end and end.start < start.start:
             raise KgmemError(f"recorded_to ({shown(last)}) is before recorded_from ({shown(first)}). Swap them.")
+        for text, period in ((first, start), (last, end)):
+            if period and period.start > self._now:
+                raise KgmemError(f"The recorded time {shown(text)} is in the future. Mend it, or leave it empty.")
         return self._time("said", said), start.start if start else None, end.start if end else None
 
     def _time(self, role: str, text: str) -> Period | None:
@@ -211,9 +216,9 @@ class _Reader:
 
 
 def _predicate(text: str) -> str:
-    if not text:
+    if not text.strip():
         raise KgmemError("The predicate is empty. Fill it in on every row.")
-    return limits.checked_text(text, "A predicate", limits.NAME_CHARACTERS)
+    return checked_predicate(text)
 
 
 def _parts(cell: Any) -> list[Any]:

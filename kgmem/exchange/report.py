@@ -5,6 +5,11 @@ from dataclasses import dataclass
 
 from kgmem.errors import KgmemError
 
+RECORDED_NOW = (
+    "The recorded times of the file cannot be chosen in this collection any more, "
+    "so its facts were recorded now, each with its own `said`."
+)
+
 _SHOWN = 5
 
 

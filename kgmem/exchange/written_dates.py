@@ -15,7 +15,8 @@ from kgmem.periods import Period, is_iso, period_of
 
 _LONGEST = 80
 _CLOCK = re.compile(
-    r"[t ,]+(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?$"
+    r"(?: \([a-z]{3}\))?[t ,]+(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)?"
+    r" ?(?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?$"
 )
 _MIDNIGHT = re.compile(r".* 0?0:00(:00(\.0+)?)?")
 _MASKED = re.compile(r"(?=.*[#x])([\d#x]{1,4})(?:-([\d#x]{2})(?:-([\d#x]{2}))?)?")

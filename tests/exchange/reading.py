@@ -3,7 +3,7 @@
 from kgmem.exchange.facts import read_facts
 from kgmem.exchange.formats import open_table
 from kgmem.exchange.options import checked_options
-from kgmem.periods import format_instant
+from kgmem.periods import format_instant, system_clock
 from kgmem.text.decoding import plain_file
 
 
@@ -12,7 +12,7 @@ def read(folder, content, **given):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     options = checked_options(given)
     with plain_file(path) as plain, open_table(plain, "facts", options) as table:
-        return read_facts(table, "facts", options)
+        return read_facts(table, "facts", options, system_clock())
 
 
 def stated(folder, content, **given):

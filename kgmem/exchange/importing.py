@@ -1,0 +1,75 @@
+"""Imports a file of any supported kind: all of it or, after a bad row or a crash, none."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from kgmem.errors import KgmemError
+from kgmem.exchange import exporting, ultramemory
+from kgmem.exchange.facts import read_facts
+from kgmem.exchange.formats import container_of, open_table
+from kgmem.exchange.loading import load_facts
+from kgmem.exchange.merging import load_log
+from kgmem.exchange.options import Options, Progress, checked_options
+from kgmem.exchange.report import ImportReport, refuse
+from kgmem.store.database import Database
+from kgmem.store.ledger import Batch, Ledger
+from kgmem.text.decoding import FilePath, open_text, plain_file
+
+_Load = Callable[[Batch], ImportReport]
+
+
+class _Undo(Exception):
+    """Rolls back a dry run."""
+
+
+def import_file(ledger: Ledger, path: FilePath, *, progress: Progress | None = None, **given: Any) -> ImportReport:
+    """Import a table of facts, an export or an ultramemory database. The keywords are the fields of `Options`."""
+    options = checked_options(given)
+    with plain_file(path) as plain, _prepared(plain, os.fspath(path), options, ledger.clock(), progress) as load:
+        if options.dry_run:
+            return replace(_rehearsed(ledger, load), dry_run=True)
+        with ledger.writing() as batch:
+            return load(batch)
+
+
+@contextmanager
+def _prepared(path: Path, name: str, options: Options, now: int, progress: Progress | None) -> Iterator[_Load]:
+    """Read and check all of a file before the collection is locked."""
+    container = container_of(path)
+    if container == "sqlite":
+        _refuse_table_options(options, f"{name} is a database", "date_order")
+        memories = ultramemory.read_database(path, name, options)
+        refuse(name, () if options.skip_bad else memories.rejects)
+        yield lambda batch: ultramemory.load_database(batch, memories, progress)
+    elif container == "text" and exporting.is_export(path):
+        _refuse_table_options(options, f"{name} is an export", "encoding")
+        with open_text(path, options.encoding) as stream, exporting.read_export(stream, name) as source:
+            yield lambda batch: load_log(batch, source, name, progress)
+    else:
+        with open_table(path, name, options) as table:
+            found = read_facts(table, name, options, now)
+        refuse(name, () if options.skip_bad else found.rejects)
+        yield lambda batch: load_facts(batch, found, name, options, progress)
+
+
+def _refuse_table_options(options: Options, what: str, allowed: str) -> None:
+    for option, value in vars(options).items():
+        if value and option not in ("dry_run", "skip_bad", allowed):
+            raise KgmemError(f"{what}, and --{option.replace('_', '-')} is for tables. Leave it out.")
+
+
+def _rehearsed(ledger: Ledger, load: _Load) -> ImportReport:
+    """Do all that the import would do, and undo it. A collection that does not exist is not created."""
+    with ExitStack() as stack:
+        if not ledger.database.exists:
+            folder = Path(stack.enter_context(TemporaryDirectory(prefix="kgmem-")))
+            ledger = Ledger(stack.enter_context(closing(Database(folder, "default"))), ledger.clock)
+        with suppress(_Undo), ledger.writing() as batch:
+            report = load(batch)
+            raise _Undo
+    return report
