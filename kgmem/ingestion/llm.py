@@ -78,7 +78,7 @@ class _Extractor:
             else:
                 proposals[number].append(proposal)
         in_order = [sorted(dict.fromkeys(found), key=lambda proposal: proposal.sentence) for found in proposals]
-        return Reply(in_order, answer.input_tokens, answer.output_tokens)
+        return Reply(in_order, answer.input_tokens, answer.output_tokens, refused)
 
 
 class _Shown:
@@ -86,8 +86,13 @@ class _Shown:
 
     def __init__(self, utterance: Utterance) -> None:
         self.utterance = utterance
+        texts, flags = zip(*pieces("".join(utterance.sentences) or " "), strict=True)
+        piece_ends, starts = list(accumulate(map(len, texts))), accumulate(map(len, utterance.sentences), initial=0)
+        # An erased sentence is empty, so sentences and pieces are matched by position.
         prose = [
-            (index, text) for index, (text, is_prose) in enumerate(pieces("".join(utterance.sentences))) if is_prose
+            (index, text)
+            for index, (text, start) in enumerate(zip(utterance.sentences, starts, strict=False))
+            if text and flags[bisect_right(piece_ends, start)]
         ]
         self.text = "".join(text for _, text in prose).strip()
         self._indexes = [index for index, _ in prose]
@@ -101,7 +106,6 @@ class _Shown:
         return {
             "number": number,
             "speaker": utterance.speaker,
-            "role": utterance.role,
             "said": f"{said.isoformat(timespec='minutes')} ({said:%A})",
             "text": self.text,
         }
@@ -225,8 +229,6 @@ def _fact(item: Item, shown: _Shown, ids: set[int]) -> Fact:
             raise KgmemError("A fact needs a triple or a text.")
         return fact
     subject = Entity(utterance.speaker if item["subject"].lower() in ("i", "me") else item["subject"])
-    if utterance.role == "assistant" and subject in (Entity("user"), Entity(utterance.speaker)):
-        raise KgmemError("An assistant's words are no facts about the user or itself.")
     return replace(
         fact,
         subject=subject,
@@ -241,7 +243,8 @@ def _alias(item: Item, shown: _Shown) -> Alias:
     if alias == name:
         raise KgmemError("A name is no alias of itself.")
     for entity in {alias, name} - {Entity(shown.utterance.speaker)}:
-        shown.sentence_of(entity.text)
+        if not re.search(rf"(?<!\w){re.escape(_folded(entity.text))}(?!\w)", _folded(shown.text)):
+            raise KgmemError("The name is not in the message.")
     return Alias(shown.sentence_of(item["quote"]), alias, name)
 
 

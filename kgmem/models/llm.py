@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 from kgmem.errors import KgmemError
-from kgmem.models.http import _complaint, post_json
+from kgmem.models.http import post_json, refusal
 from kgmem.settings import Settings
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class AnthropicLlm:
         except anthropic.APITimeoutError:
             fault = f"did not answer in {self.settings.provider_timeout:g} seconds. Raise the setting provider_timeout."
         except anthropic.APIStatusError as error:
-            fault = f"answered {error.status_code}: {_complaint(error.response, {'key': self._client.api_key or ''})}"
+            fault = refusal(error.response, {"key": self._client.api_key or ""})
         except (anthropic.APIConnectionError, httpx2.InvalidURL):
             fault = "could not be reached. Check the setting llm_url and the network."
         except (anthropic.AnthropicError, AttributeError, TypeError, ValueError, RecursionError):

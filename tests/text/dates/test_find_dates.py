@@ -109,6 +109,7 @@ def test_a_date_is_found_and_resolved(row):
         "I run every Monday, on Fridays and in the morning. I usually wake at 7am.",
         "The first time, on the 3rd floor, wait a second, a last minute change, the second day.",
         "A Christmas tree, my summer dress, I fall asleep, I am in my late 40s.",
+        "In the early days there were late nights.",
         "logs/2024-03-10/report_2024.txt",
         "",
     ],
