@@ -52,7 +52,7 @@ class Table:
     def __getattr__(self, name: str) -> Array:
         raise AttributeError(name)
 
-    def add(self, count: int, **columns: ArrayLike) -> None:
+    def add(self, count: int, /, **columns: ArrayLike) -> None:
         for name, column in self._whole.items():
             self._whole[name] = grown(column, self._length, self._length + count)
             self._whole[name][self._length : self._length + count] = columns[name]

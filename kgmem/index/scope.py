@@ -85,7 +85,7 @@ class Keywords:
             step = len(rows) // _POSTINGS_READ + 1
             units = scope.corpus.rows.unit[scope.shown(rows[::step])]
             if len(units) or step > 1:
-                count = min((np.count_nonzero(units[1:] != units[:-1]) + 1) * step, scope.units)
+                count = min((int(np.count_nonzero(units[1:] != units[:-1])) + 1) * step, scope.units)
                 rarity.append(terms[term] * math.log(1 + (scope.units - count + 0.5) / (count + 0.5)))
                 self.terms.append(term)
                 self._postings.append(rows)
@@ -95,7 +95,8 @@ class Keywords:
 
     def candidates(self, count: int) -> Array:
         """The units that hold most of the weight of the terms, roughly."""
-        scope, lists, weights = self._scope, [], []
+        scope, weights = self._scope, []
+        lists: list[Array] = []
         room = max(_POSTINGS_READ, 4 * count)
         for rows, weight in zip(self._postings, self.weights, strict=True):
             if len(rows) > room and lists and len(rows) * scope.size > room * len(scope.mask):

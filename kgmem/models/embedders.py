@@ -39,7 +39,7 @@ class SentenceTransformer:
             return torch_model("SentenceTransformer", self._model).encode(list(texts), show_progress_bar=False)
 
 
-def load_embedder(name: str, settings: Settings) -> Embedder:
+def load_embedder(name: str, settings: Settings | None = None) -> Embedder:
     """The embedder with this name. Nothing is loaded or asked until it first embeds."""
     match name.partition(":"):
         case ("default", "", ""):
@@ -47,9 +47,9 @@ def load_embedder(name: str, settings: Settings) -> Embedder:
         case ("sentence-transformers", _, model) if model:
             return SentenceTransformer(model)
         case ("openai", _, model) if model:
-            return OpenAiEmbedder(model, settings)
+            return OpenAiEmbedder(model, settings or Settings())
         case ("google", _, model) if model:
-            return GoogleEmbedder(model, settings)
+            return GoogleEmbedder(model, settings or Settings())
     raise KgmemError(f"There is no embedder {name!r}. Use {meaning('embedder')}.")
 
 
@@ -68,7 +68,7 @@ def unit_vectors(embedder: Embedder, texts: Sequence[str], size: int = 0) -> NDA
             f"{size}. Bring back the model that made them, or reembed under another name."
         )
     lengths: NDArray[np.float32] = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.maximum(lengths, np.float32(1e-12))
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
 
 @cache

@@ -25,9 +25,6 @@ class MiniLM:
 
     name = "default"
 
-    def __init__(self, threads: int | None = None) -> None:
-        self._threads = threads or min(8, os.cpu_count() or 1)
-
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         with _LOADING:
             tokenizer, session = _load()
@@ -39,9 +36,9 @@ class MiniLM:
             total = session.run(None, feed)[0][0].sum(axis=0)
             return total / np.linalg.norm(total)
 
-        if len(texts) < _WORTH_THREADS or self._threads == 1:
+        if len(texts) < _WORTH_THREADS:
             return np.array([one(text) for text in texts], np.float32)
-        with ThreadPoolExecutor(self._threads) as pool:
+        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             return np.array(list(pool.map(one, texts)), np.float32)
 
 
