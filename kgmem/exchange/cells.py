@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -75,20 +75,21 @@ class CellReader:
         self._times: defaultdict[str, _Column] = defaultdict(_Column)
         self._values: defaultdict[str, _Column] = defaultdict(_Column)
         self._kind = lru_cache(maxsize=65536)(self._classify)
-        # Rows repeat their cells, and sharing one object for each keeps a large import small.
-        self.time = lru_cache(maxsize=65536, typed=True)(self._time)
         self.value = lru_cache(maxsize=65536, typed=True)(self._value)
 
-    def see_time(self, role: str, line: int, cell: Any) -> None:
+    def see_time(self, role: str, line: int, text: str) -> None:
         with suppress(KgmemError):
-            text = text_of(cell)
             written, column = time_cell(text, self._options.date_order), self._times[role]
             self._orders.see(role, line, text, written.readings)
             if written.assumption:
                 column.count(written.assumption, line, text)
             column.timed = column.timed or (":" in text and not is_midnight(text))
 
-    def see_value(self, predicate: str, line: int, cell: Any) -> None:
+    def see_values(self, predicate: str, line: int, cells: Iterable[Any]) -> None:
+        for cell in cells:
+            self._see_value(predicate, line, cell)
+
+    def _see_value(self, predicate: str, line: int, cell: Any) -> None:
         column = self._values[predicate]
         if not isinstance(cell, str):
             column.count("typed", line, "")
@@ -139,7 +140,7 @@ class CellReader:
                 return float(number / scale)
         raise KgmemError(f"The confidence {shown(text)} is not a number from 0 to 1, or a percentage.")
 
-    def _time(self, role: str, text: str) -> Period | None:
+    def time(self, role: str, text: str) -> Period | None:
         readings, column = time_cell(text, self._options.date_order).readings, self._times[role]
         if not readings:
             return None

@@ -33,7 +33,7 @@ _BEYOND_ASCII = re.compile("[^\0-\x7e]+")
 _UNCHANGED = "An export can be imported only whole and unchanged. Export the collection again."
 
 
-def export(ledger: Ledger, file: FilePath | TextIO) -> int:
+def export(ledger: Ledger, file: FilePath | IO[str]) -> int:
     """Write the whole log to a path or a text stream. Returns the number of records."""
     if not isinstance(file, str | os.PathLike):
         return _to_stream(ledger, file)
@@ -65,7 +65,7 @@ def _to_path(ledger: Ledger, path: Path) -> int:
     return count
 
 
-def _to_stream(ledger: Ledger, stream: TextIO) -> int:
+def _to_stream(ledger: Ledger, stream: IO[str]) -> int:
     """By way of a temporary file, so that a slow reader of a pipe does not keep the collection locked."""
     if not hasattr(stream, "encoding"):
         raise KgmemError(f"An export goes to a path or a file opened for text, not to a {type(stream).__name__}.")

@@ -1,8 +1,10 @@
 """Reads the rows of a table as facts, and sets aside the rows that are bad."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from kgmem import limits
@@ -18,7 +20,8 @@ from kgmem.model import NO_DETAILS, Details, When
 from kgmem.periods import Period
 from kgmem.values import Entity, Value
 
-_CACHED = 1 << 16
+_CACHED = 1 << 17
+_LABELS = ("subject", "predicate", *TIMES, "source", "confidence")
 
 
 class Fact(NamedTuple):
@@ -64,11 +67,15 @@ class _Reader:
         self._options = replace(options, one=self._spelt(options.one), text=self._spelt(options.text))
         self._nothing: list[Value | None] = [None] if options.deny_empty else []
         self._cells = CellReader(table, self._options)
-        self._entity = lru_cache(_CACHED)(Entity)
-        self._predicate = lru_cache(_CACHED)(_predicate)
-        self._when = lru_cache(_CACHED)(self._valid_time)
-        self._times = lru_cache(_CACHED)(self._other_times)
-        self._details = lru_cache(_CACHED)(self._provenance)
+        self._wide = [(place, _predicate(predicate)) for place, predicate in self._layout.wide.items()]
+        # A role with no column reads an empty cell that is put after the last.
+        self._labels = itemgetter(*(self._roles.get(role, -1) for role in _LABELS))
+        # Rows repeat their cells, and sharing one object for each keeps a large import small and quick.
+        self._entity = lru_cache(None, typed=True)(_entity)
+        self._predicate = lru_cache(None, typed=True)(_predicate)
+        self._when = lru_cache(_CACHED, typed=True)(self._valid_time)
+        self._times = lru_cache(_CACHED, typed=True)(self._other_times)
+        self._details = lru_cache(_CACHED, typed=True)(self._provenance)
 
     def read(self) -> Facts:
         last = self._survey()
@@ -104,71 +111,64 @@ class _Reader:
 
     def _survey(self) -> int:
         """Show every cell to the cell reader. Returns the last line."""
-        times = [(role, self._roles[role]) for role in TIMES if role in self._roles]
-        line, roles = 0, self._roles
+        roles, line = self._roles, 0
+        times = [(role, roles[role], {""}) for role in TIMES if role in roles]
         for line, cells in self._rows():
             if isinstance(cells, Unreadable):
                 continue
-            for role, place in times:
-                if cells[place] != "":
-                    self._cells.see_time(role, line, cells[place])
-            values = [(predicate, cells[place]) for place, predicate in self._layout.wide.items()]
-            if "value" in roles:
-                try:
-                    values.append((self._row_predicate(cells), cells[roles["value"]]))
-                except KgmemError:
-                    continue
-            for predicate, cell in values:
-                for part in _parts(cell):
-                    self._cells.see_value(predicate, line, part)
-            if "confidence" in roles:
-                self._cells.see_share(line, cells[roles["confidence"]])
+            with suppress(KgmemError):  # The second pass reports it.
+                for role, place, seen in times:
+                    if (text := cells[place] if type(cells[place]) is str else text_of(cells[place])) not in seen:
+                        seen.add(text)
+                        self._cells.see_time(role, line, text)
+                for place, predicate in self._wide:
+                    self._cells.see_values(predicate, line, _parts(cells[place]))
+                if "value" in roles:
+                    predicate = self._predicate(self._layout.predicate or text_of(cells[roles["predicate"]]))
+                    self._cells.see_values(predicate, line, _parts(cells[roles["value"]]))
+                if "confidence" in roles:
+                    self._cells.see_share(line, cells[roles["confidence"]])
         return line
 
     def _facts(self, line: int, cells: Cells) -> list[Fact]:
         for place in self._layout.unnamed:
             if cells[place] != "" and self._options.wide:
                 raise KgmemError(f"{shown(cells[place])} stands in column {place + 1}, which has no name. Name it.")
-        texts = {role: text_of(cells[place]) for role, place in self._roles.items() if role not in ("object", "value")}
-        if not texts["subject"]:
-            raise KgmemError("The subject is empty. Fill it in on every row.")
-        subject = self._entity(texts["subject"])
-        when, ending = self._when(texts.get("valid_from", ""), texts.get("valid_to", ""))
-        said, recorded, retracted = self._times(
-            texts.get("said", ""), texts.get("recorded_from", ""), texts.get("recorded_to", "")
+        labels = self._labels([*cells, ""])
+        name, named, first, last, said, *recorded, source, confidence = (
+            map(text_of, labels) if self._table.typed else labels
         )
-        details = self._details(texts.get("source", ""), texts.get("confidence", ""))
+        subject = self._entity(name)
+        if subject is None:
+            raise KgmemError("The subject is empty. Fill it in on every row.")
+        when, ending = self._when(first, last)
+        said, first, last = self._times(said, *recorded)
+        details = self._details(source, confidence)
+        statements = [(predicate, self._literals(predicate, cells[place])) for place, predicate in self._wide]
+        if "object" in self._roles or "value" in self._roles:
+            predicate = self._predicate(self._layout.predicate or named)
+            statements.append((predicate, self._values(predicate, cells)))
         return [
-            Fact(line, subject, predicate, value, when, said, details, recorded, retracted, value is None, ending)
-            for predicate, values in self._statements(cells)
+            Fact(line, subject, predicate, value, when, said, details, first, last, value is None, ending)
+            for predicate, values in statements
             for value in values or self._nothing
         ]
 
-    def _statements(self, cells: Cells) -> Iterator[tuple[str, list[Value]]]:
-        """Each predicate that the row speaks of, with its values."""
-        for place, predicate in self._layout.wide.items():
-            yield self._predicate(predicate), self._literals(predicate, cells[place])
+    def _values(self, predicate: str, cells: Cells) -> list[Value]:
+        """What the object and value columns hold."""
         entity, literal = self._roles.get("object"), self._roles.get("value")
-        if entity is None and literal is None:
-            return
-        predicate = self._row_predicate(cells)
-        names = [] if entity is None else map(text_of, _parts(cells[entity]))
-        entities: list[Value] = [self._entity(name) for name in names if name]
+        entities = [] if entity is None else list(filter(None, map(self._entity, _parts(cells[entity]))))
         literals = [] if literal is None else self._literals(predicate, cells[literal])
         if entities and literals:
             raise KgmemError("The row has both an object and a value. Keep one.")
         if not (entities or literals or self._layout.predicate or self._options.deny_empty):
             raise KgmemError(f"The row has no {'value' if entity is None else 'object'}. Fill it in.")
-        yield predicate, entities or literals
+        return entities or literals
 
     def _literals(self, predicate: str, cell: Any) -> list[Value]:
-        values = (self._cells.value(predicate, part if _is_single(part) else text_of(part)) for part in _parts(cell))
-        return [value for value in values if value]
+        return [value for part in _parts(cell) if (value := self._cells.value(predicate, part))]
 
-    def _row_predicate(self, cells: Cells) -> str:
-        return self._predicate(self._layout.predicate or text_of(cells[self._roles["predicate"]]))
-
-    def _valid_time(self, first: str, last: str) -> tuple[When, Period | None]:
+    def _valid_time(self, first: Any, last: Any) -> tuple[When, Period | None]:
         start, end = self._time("valid_from", first), self._time("valid_to", last)
         if start is None:
             return When("until", end=end.start) if end else When("always" if self._options.always else "heard"), end
@@ -183,7 +183,7 @@ class _Reader:
             )
         return When("from", start, end.start), end
 
-    def _other_times(self, said: str, first: str, last: str) -> tuple[Period | None, int | None, int | None]:
+    def _other_times(self, said: Any, first: Any, last: Any) -> tuple[Period | None, int | None, int | None]:
         start, end = self._time("recorded_from", first), self._time("recorded_to", last)
         if start and end and end.start < start.start:
             raise KgmemError(f"recorded_to ({shown(last)}) is before recorded_from ({shown(first)}). Swap them.")
@@ -192,18 +192,19 @@ class _Reader:
                 raise KgmemError(f"The recorded time {shown(text)} is in the future. Mend it, or leave it empty.")
         return self._time("said", said), start.start if start else None, end.start if end else None
 
-    def _time(self, role: str, text: str) -> Period | None:
+    def _time(self, role: str, cell: Any) -> Period | None:
         try:
+            text = text_of(cell)
             if text.lower() in words.ONGOING and role in ("valid_from", "recorded_from", "said"):
                 raise KgmemError(f"{shown(text)} is not a date. Write the date itself.")
             return self._cells.time(role, text)
         except KgmemError as error:
             raise KgmemError(f"In {shown(self._table.header[self._roles[role]])}, {error}") from None
 
-    def _provenance(self, source: str, confidence: str) -> Details:
-        if not source and not confidence:
+    def _provenance(self, source: Any, confidence: Any) -> Details:
+        if source == confidence == "":
             return NO_DETAILS
-        source = limits.checked_text(source, "The source", limits.VALUE_CHARACTERS)
+        source = limits.checked_text(text_of(source), "The source", limits.VALUE_CHARACTERS)
         return Details(source=source or None, confidence=self._cells.share(confidence))
 
     def _refuse_total(self, cells: Cells) -> None:
@@ -215,16 +216,19 @@ class _Reader:
             )
 
 
-def _predicate(text: str) -> str:
-    if not text.strip():
+def _entity(cell: Any) -> Value | None:
+    return Entity(name) if (name := text_of(cell)) else None
+
+
+def _predicate(cell: Any) -> str:
+    if not (name := text_of(cell)):
         raise KgmemError("The predicate is empty. Fill it in on every row.")
-    return checked_predicate(text)
+    return checked_predicate(name)
 
 
-def _parts(cell: Any) -> list[Any]:
-    """A list in a cell is that many values."""
-    return [part for part in cell if part not in (None, "")] if isinstance(cell, list) else [] if cell == "" else [cell]
-
-
-def _is_single(cell: Any) -> bool:
-    return not isinstance(cell, list | dict)
+def _parts(cell: Any) -> Sequence[Any]:
+    """The values in a cell: none, one, or those of a list. `text_of` refuses whatever is nested deeper."""
+    if isinstance(cell, str):
+        return (cell,) if cell else ()
+    parts = cell if isinstance(cell, list) else [cell]
+    return [text_of(part) if isinstance(part, list | dict) else part for part in parts if part not in (None, "")]

@@ -1,5 +1,6 @@
 """Imports a file of any supported kind: all of it or, after a bad row or a crash, none."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -30,11 +31,27 @@ class _Undo(Exception):
 def import_file(ledger: Ledger, path: FilePath, *, progress: Progress | None = None, **given: Any) -> ImportReport:
     """Import a table of facts, an export or an ultramemory database. The keywords are the fields of `Options`."""
     options = checked_options(given)
-    with plain_file(path) as plain, _prepared(plain, os.fspath(path), options, ledger.clock(), progress) as load:
+    with (
+        _collector_paused(),
+        plain_file(path) as plain,
+        _prepared(plain, os.fspath(path), options, ledger.clock(), progress) as load,
+    ):
         if options.dry_run:
             return replace(_rehearsed(ledger, load), dry_run=True)
         with ledger.writing() as batch:
             return load(batch)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """An import makes millions of objects and hardly a cycle. Searching them for cycles took a fifth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @contextmanager

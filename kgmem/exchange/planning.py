@@ -1,7 +1,7 @@
 """Decides what a table's facts add to a collection: which are new, which retract a claim, and which close one."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -62,10 +62,9 @@ class _Planner:
         self._unmatched = defaultdict(lambda: defaultdict(list))
         for old in logged:
             self._unmatched[self._identity(old, old.overwrite)][old.said].append(old)
-        # Of two rows that are the same, the later one stays, since ties go to the later write.
-        distinct = list({fact[1:]: fact for fact in reversed(facts)}.values())[::-1]
+        rows = sorted(_distinct(facts), key=recorded_order)
         new, ended = [], {}
-        for fact in sorted(distinct, key=recorded_order):
+        for fact in rows:
             if not logged or not (claim := self._match(fact)):
                 new.append(fact)
             elif fact.retracted is not None and claim.id not in self._retracted:
@@ -76,7 +75,7 @@ class _Planner:
         self.plan.skipped += len(facts) - len(new)
         self.plan.new += new
         if not self._overwrite:
-            self.plan.new += self._closings(new, distinct, logged, ended)
+            self.plan.new += self._closings(new, rows, logged, ended)
 
     def _identity(self, said: Fact | Claim, overwrite: bool) -> Hashable:
         """All that a claim states, apart from when it was said."""
@@ -118,12 +117,14 @@ class _Planner:
         for claim in logged:
             if _is_open(claim) and not claim.premises and claim.id not in self._retracted:
                 opened[self._lane(claim)].append((claim.when.start, BEGINNING, ended.get(claim.id)))
-        for fact in filter(_is_open, new):
+        lanes = set(map(self._lane, endings))
+        for fact in (fact for fact in new if _is_open(fact) and self._lane(fact) in lanes):
             start = fact.when.start if fact.when.form != "heard" else _heard(fact)
             opened[self._lane(fact)].append((start, recorded_order(fact), fact.retracted))
         # Where another row takes over as this one ends, the value goes on.
         spans: defaultdict[_Lane, list[tuple[int, int]]] = defaultdict(list)
-        for fact in rows if opened else ():
+        subjects = {key for lane in opened for key in self._catalog.group(lane[0])}
+        for fact in (fact for fact in rows if fact.subject.key in subjects):
             if not fact.denial and fact.retracted is None and (fact.when.period or fact.ending):
                 spans[self._lane(fact)].append((fact.when.start, fact.when.end if fact.ending else _last(fact.when)))
         covered = {lane: joined(own) for lane, own in spans.items() if lane in opened}
@@ -137,8 +138,20 @@ class _Planner:
                 yield _denial(fact)
 
     def _lane(self, said: Fact | Claim) -> _Lane:
-        subject, value = (self._catalog.root(part.key) if part else "" for part in (said.subject, said.value))
-        return subject, said.predicate or "", value
+        root, subject, value = self._catalog.root, said.subject, said.value
+        return root(subject.key) if subject else "", said.predicate or "", root(value.key) if value else ""
+
+
+def _triple(fact: Fact) -> tuple[str, str, str | None]:
+    return fact.subject.key, fact.predicate, fact.value.key if fact.value else None
+
+
+def _distinct(facts: list[Fact]) -> list[Fact]:
+    """Of rows that are the same the last one stays, since ties go to the later write."""
+    counts = Counter(triples := list(map(_triple, facts)))
+    # Hashing a whole fact is slow, and needless unless its triple is repeated.
+    keys = [fact[1:] if counts[triple] > 1 else triple for fact, triple in zip(facts, triples, strict=True)]
+    return list(dict(zip(reversed(keys), reversed(facts), strict=True)).values())[::-1]
 
 
 def _is_open(said: Fact | Claim) -> bool:

@@ -5,7 +5,7 @@ from kgmem.exchange.options import Progress
 from kgmem.store.ledger import Batch
 
 # The most records in a transaction. A larger import takes several with one recorded time, which bounds its memory.
-LARGEST = 50_000
+LARGEST = 20_000
 _REPORTED = 1_000
 
 

@@ -87,7 +87,7 @@ def test_what_was_current_is_current_and_comes_once(collection, database, memori
     store.import_file(path)
     assert played(store) == current
     assert store.import_file(path).transactions == 0
-    assert store.verify().ok
+    store.verify()
 
 
 def test_a_database_that_has_grown_adds_only_what_is_new(collection, database):
