@@ -134,20 +134,40 @@ class _Watcher:
             yield Update(path, error=str(error))
             return
         fresh = list(dict(found for message in messages if (found := self._unseen(message, reading))).items())
-        for start in range(0, len(fresh), _BATCH):
-            keys, batch = zip(*fresh[start : start + _BATCH], strict=True)
-            try:
-                self._ingest(list(batch))
-            except KgmemError as error:
-                yield Update(path, start, str(error))
-                return
-            journal.note(place, identity, keys=keys)
-        journal.note(place, identity, stamp)
-        if reading.offset:
-            self._readings[path] = reading
-        if fresh:
-            yield Update(path, len(fresh))
+        before = len(journal.seen)
+        try:
+            refusals = [
+                refusal
+                for start in range(0, len(fresh), _BATCH)
+                for refusal in self._offer(fresh[start : start + _BATCH], place, identity)
+            ]
+        except StoreError as error:
+            errors.append(str(error))  # The store may be free in the next round.
+        else:
+            errors += dict.fromkeys(refusals)
+            if refusals:
+                self._unreadable.add(stamp)
+            else:
+                journal.note(place, identity, stamp)
+                if reading.offset:
+                    self._readings[path] = reading
+        if taken := len(journal.seen) - before:
+            yield Update(path, taken)
         yield from (Update(path, error=error) for error in errors)
+
+    def _offer(self, batch: Sequence[tuple[str, Message]], place: str, identity: str) -> list[str]:
+        """Hand on a batch, and return the refusals. One bad message does not hold back the others."""
+        try:
+            self._ingest([message for _, message in batch])
+        except StoreError:
+            raise
+        except KgmemError as error:
+            if len(batch) == 1:
+                return [str(error)]
+            half = len(batch) // 2
+            return self._offer(batch[:half], place, identity) + self._offer(batch[half:], place, identity)
+        self._journal.note(place, identity, keys=[key for key, _ in batch])
+        return []
 
     def _unseen(self, message: Message, reading: _Reading) -> tuple[str, Message] | None:
         """A message's key, and the lines of it that are new: a paragraph or a turn can grow."""

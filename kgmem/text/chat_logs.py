@@ -160,8 +160,10 @@ def _text(content: object) -> str:
     texts = []
     for block in content if isinstance(content, list) else [content]:
         if isinstance(block, dict):
-            kind = block.get("type") or block.get("content_type") or "text"
-            block = block.get("text") if kind in names()["text_blocks"] and not block.get("thought") else None
+            part = _entry(block)
+            kind = str(part.get("type") or part.get("content_type")).lower()
+            unspoken = part.get("thought") or any(word in kind for word in names()["unspoken"])
+            block = None if unspoken else part.get("text")
         if isinstance(block, str | int | float) and str(block).strip():
             texts.append(str(block))
     return "\n\n".join(texts)

@@ -1,6 +1,7 @@
 """Plain text and Markdown: a conversation if its turns are labelled, and otherwise notes."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,7 @@ _LABEL = re.compile(
 _FRONT_MATTER = re.compile(r"\A\s*---\n((?:\w[\w-]*:.*\n|(?: |- ).*\n)++)---\n")
 _DATED_HEADING = re.compile(r"#{1,6} +([\w ,./-]{8,40})|(\d{4}-\d\d-\d\d)")
 _SPEECH = re.compile(r"(?i)[.?!]\s*$|\b(?:i|my|me|we|you|hi|hey|hello|thanks)\b")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _RULE = re.compile(r"\s*(?:-{3,}|\*{3,}|_{3,})\s*")
 
 
@@ -35,6 +37,7 @@ class _Line:
 
 def read_prose(text: str, name: str) -> list[Message]:
     """A message for each turn of a conversation, or for each paragraph of notes."""
+    text = "\n".join(line.rstrip() for line in _COLOUR.sub("", text).replace("\xa0", " ").split("\n"))
     said = _day(day[0]) if (day := re.search(r"\d{4}-\d\d-\d\d(?=[^/]*$)", name)) else None
     if front := _FRONT_MATTER.match(text):
         dated = re.search(r"""^(?:date|created): *["']?([^"'\n]+)""", front[1], re.MULTILINE | re.IGNORECASE)
@@ -74,7 +77,7 @@ def _lines(text: str) -> Iterator[_Line]:
         label = None if fence or is_fence else _LABEL.match(line)
         if label and not (label["colon"] or ((label["heading"] or label["bold"]) and role_of(label["name"]))):
             label = None
-        yield _Line(number, line.rstrip(), bool(fence or is_fence), label)
+        yield _Line(number, line, bool(fence or is_fence), label)
         if is_fence:
             fence = "" if fence else mark
 
@@ -84,9 +87,10 @@ def _speakers(lines: Sequence[_Line]) -> set[str]:
     labels = [line.label for line in lines if line.label and line.label["name"].lower() not in names()["not_speakers"]]
     roles = {name: role_of(name) for name in {label["name"].lower() for label in labels}}
     if {"user", "assistant"} <= set(roles.values()):
-        # "Response:" in an answer is no new turn, where the assistant goes by another label.
-        first = {role_of(label["name"]): label["name"].lower() for label in reversed(labels)}
-        return {name for role, name in first.items() if role}
+        # "Model: x" or "Response: 200" is no turn where the assistant goes by another label.
+        counts = Counter(label["name"].lower() for label in labels)
+        usual = (max(known, key=counts.__getitem__) for known in names()["roles"].values())
+        return {*usual, "user", "human", "assistant"}
     stamped = {
         label["name"].lower() for label in labels if re.search(r"\d:\d\d", label["bracketed"] or label["bare"] or "")
     }

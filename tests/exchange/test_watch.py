@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from kgmem.errors import KgmemError
+from kgmem import Memory
+from kgmem.errors import KgmemError, StoreError
 from kgmem.exchange import watch as watching
 from kgmem.exchange.watch import watch
 
@@ -123,12 +124,28 @@ def test_a_bad_line_or_file_is_reported_and_the_rest_is_read(folder):
 
 def test_messages_that_ingest_refused_are_offered_again(folder):
     def refuse(_):
-        raise KgmemError("The store is locked.")
+        raise StoreError("The store is locked.")
 
     append(folder / "a.jsonl", line("one"))
     (update,) = watch(folder, refuse, folder.parent / "state", once=True)
     assert update.error == "The store is locked."
     assert once(folder) == ["one"]
+
+
+def test_in_a_real_store_an_erased_message_stays_gone_and_a_bad_one_blocks_nothing(folder, embedder):
+    path, bad = folder / "a.jsonl", json.dumps({"speaker": "x" * 2000, "content": "Hi."}) + "\n"
+    append(path, line("Wren lives in Leeds.") + bad + line("Tom lives in Hull."))
+    with Memory(folder.parent / "store", embedder=embedder) as memory:
+
+        def cities():
+            updates = list(watch(folder, memory.ingest, memory.path / "state", once=True))
+            assert "the limit is" in updates[-1].error
+            return sorted(row["city"] for row in memory.query("find ?who lives_in ?city").rows)
+
+        assert cities() == ["Hull", "Leeds"]
+        memory.query("erase @Wren")
+        path.write_text(line("Oda lives in Bergen.") + path.read_text())
+        assert cities() == ["Bergen", "Hull"]
 
 
 def test_a_state_file_cut_short_keeps_what_came_before(folder):

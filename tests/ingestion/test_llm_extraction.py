@@ -1,7 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
 from kgmem import Memory, Message
@@ -26,13 +25,6 @@ MOVE = {
 }
 
 
-class Letters:
-    name = "letters"
-
-    def embed(self, texts):
-        return np.array([[1.0 + text.count(letter) for letter in "aeiostnl"] for text in texts], dtype=np.float32)
-
-
 def answer(*facts, aliases=(), **more):
     return Answer(json.dumps({"facts": facts, "aliases": aliases}), **more)
 
@@ -44,8 +36,8 @@ def provider(request, monkeypatch):
 
 
 @pytest.fixture
-def memory(provider, tmp_path):
-    with Memory(tmp_path, embedder=Letters(), **provider.settings) as memory:
+def memory(provider, embedder, tmp_path):
+    with Memory(tmp_path, embedder=embedder, **provider.settings) as memory:
         yield memory
 
 
@@ -106,19 +98,19 @@ def test_a_failure_leaves_the_message_pending_and_resuming_adds_it_once(memory, 
     assert (cities(memory), len(provider.requests)) == (["Oslo"], calls)
 
 
-def test_a_time_out_is_resumed_by_another_process(provider, tmp_path):
+def test_a_time_out_is_resumed_by_another_process(provider, embedder, tmp_path):
     provider.answers = [Answer(hangs=True)]
-    with Memory(tmp_path, embedder=Letters(), provider_timeout=0.05, **provider.settings) as memory:
+    with Memory(tmp_path, embedder=embedder, provider_timeout=0.05, **provider.settings) as memory:
         assert "did not answer in 0.05 seconds" in " ".join(tell(memory).notes)
     provider.answers = [answer(MOVE)]
-    with Memory(tmp_path, embedder=Letters(), **provider.settings) as memory:
+    with Memory(tmp_path, embedder=embedder, **provider.settings) as memory:
         memory.resume()
         assert cities(memory) == ["Oslo"]
 
 
-def test_the_store_is_free_while_the_model_works_and_a_race_adds_nothing_twice(memory, provider, tmp_path):
+def test_the_store_is_free_while_the_model_works_and_a_race_adds_nothing_twice(memory, provider, embedder, tmp_path):
     with (
-        Memory(tmp_path, embedder=Letters(), lock_timeout=5, **provider.settings) as other,
+        Memory(tmp_path, embedder=embedder, lock_timeout=5, **provider.settings) as other,
         ThreadPoolExecutor() as pool,
     ):
         raced = []

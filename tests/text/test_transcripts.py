@@ -47,6 +47,7 @@ FORMS = {
     "plain.txt": "User: I live in Åre.\nAssistant: Noted.\n",
     "bold.md": "**Human:** I live in Åre.\n\n---\n\n**Claude**: Noted.\n",
     "headings.md": "## 🧑 User\n\nI live in Åre.\n\n## Assistant\n\nNoted.\n",
+    "terminal.txt": "\x1b[32mUser:\x1b[0m I\xa0live in Åre.  \nSystem: saved\nAI: Noted.",
     "copied.txt": "You said:\nI live in Åre.\nChatGPT said:\nNoted.",
 }
 
@@ -74,6 +75,11 @@ def test_labels_inside_a_turn_or_its_code_start_no_turn():
         ("user", "Look.\nNote: it is late.\n```\nAssistant: quoted\n```"),
         ("assistant", "Yes.\nResponse: 200\nWren: hm."),
     ]
+
+
+def test_a_header_is_no_turn():
+    text = "Model: m-1\n\nUser: Hi.\nAssistant: I live in the cloud."
+    assert turns(parse_transcript(text, "a.txt"))[1:] == [("user", "Hi."), ("assistant", "I live in the cloud.")]
 
 
 def test_named_speakers_keep_their_names_and_times():
