@@ -1,1 +1,6 @@
-"""The commands, grouped by what they are for."""
+"""The commands, in the order of the help. Each imports what is slow to load only when it runs."""
+
+from kgmem.cli.commands import asking, managing, moving, reading, serving, tending, writing
+
+GROUPS = tuple(module.group for module in (asking, writing, reading, managing, tending, moving, serving))
+COMMANDS = {command.name: command for group in GROUPS for command in group.commands}

@@ -1,0 +1,58 @@
+"""Commands that speak the query language."""
+
+from kgmem import limits
+from kgmem.cli.call import Call, read_input, require
+from kgmem.cli.options import ENCODING, READ, literal, pair
+from kgmem.cli.registry import Group, Option, WrongCall, repeated
+from kgmem.cli.terminal import is_attended
+from kgmem.errors import KgmemError, NotFoundError
+
+group = Group("The query language")
+
+
+@group.command()
+def demo(call: Call) -> None:
+    """Tell a short story on both clocks, in a temporary store."""
+    from kgmem.cli.demo import tell
+
+    tell()
+
+
+@group.command(
+    Option("text", "one or more statements; without any, they are read from a pipe", nargs="?", metavar="TEXT"),
+    Option("-f --file", "read the statements from this file, or from standard input for -", metavar="FILE"),
+    repeated("--param", "NAME=VALUE", "bind $NAME", type=pair, dest="parameters"),
+    ENCODING,
+    *READ,
+    example="'find $who lives_in ?city as-of 2025' --param who=Ana",
+)
+def query(
+    call: Call,
+    text: str | None,
+    file: str | None,
+    parameters: list[tuple[str, str]] | None,
+    encoding: str | None,
+    as_of: str | None,
+    known_at: str | None,
+) -> None:
+    """Run statements, and print the rows of the last.
+
+    A parameter is a number, true or false if it is spelt just as JSON would spell one, and otherwise text.
+    Double quotes inside the value keep a number as text: --param 'zip="90210"'.
+    """
+    if (text is not None and file is not None) or (text is None and file is None and is_attended()):
+        raise WrongCall("give either the statements or -f FILE")
+    script = read_input(file or "-", encoding, limits.QUERY_CHARACTERS) if text is None or text == "-" else text
+    bound = {name.removeprefix("$"): literal(value) for name, value in parameters or ()}
+    with call.open() as memory:
+        console = memory.console()
+        try:
+            if as_of is not None or known_at is not None:
+                console.use(as_of=as_of, known_at=known_at)
+            result = console.run(script, bound, whole=True)
+        except KgmemError as error:
+            if isinstance(error, NotFoundError) or isinstance(error.__cause__, NotFoundError):
+                require(memory)
+            raise
+        require(memory)
+        call.show(result)

@@ -1,0 +1,73 @@
+"""Commands that move a collection in and out."""
+
+import sys
+from typing import Any
+
+from kgmem.cli.call import Call, require
+from kgmem.cli.formats import rows_of
+from kgmem.cli.options import DRY_RUN, ENCODING, FORMAT, OUTPUT, pair
+from kgmem.cli.progress import progress
+from kgmem.cli.registry import Group, Option, repeated, switch
+from kgmem.cli.terminal import counted, note, say
+from kgmem.results import Result
+
+group = Group("Moving in and out")
+
+_COUNTS = ("format", "rows", "added", "skipped", "retracted", "transactions", "dry_run")
+
+
+@group.command(
+    Option("file", "a table, an export or an ultramemory database; - for standard input", metavar="FILE"),
+    repeated("--map", "ROLE=COLUMN", "the column that plays a role, as subject=id", type=pair, dest="roles"),
+    switch("--wide", "make every column that has no role a predicate"),
+    repeated("--one", "PREDICATE", "declare that it has one value at a time"),
+    repeated("--text", "PREDICATE", "keep its values as text, never as numbers or dates"),
+    switch("--overwrite", "let each row settle its period, whatever was said before"),
+    switch("--always", "read a row with no dates as true at all times"),
+    switch("--deny-empty", "read an empty cell as a denial for the row's period"),
+    Option(
+        "--date-order", "dmy, mdy or ymd, for dates such as 03/04/2025", choices=("dmy", "mdy", "ymd"), metavar="ORDER"
+    ),
+    Option("--decimal", "the decimal mark, a point or a comma", choices=(".", ","), metavar="MARK"),
+    ENCODING,
+    Option("--sheet", "the sheet of a workbook", metavar="NAME"),
+    switch("--skip-bad", "load the good rows, and report the others"),
+    DRY_RUN,
+    FORMAT,
+    example="staff.csv --wide --map subject=name --one salary",
+)
+def import_(call: Call, file: str, roles: list[tuple[str, str]] | None, **options: Any) -> None:
+    """Load facts from CSV, TSV, JSON, Parquet, xlsx or an export.
+
+    A bad row stops the import with nothing written. Importing a file twice changes nothing.
+    """
+    with call.open() as memory:
+        with progress("Importing") as report:
+            path = "/dev/stdin" if file == "-" else file
+            done = memory.import_file(path, map=dict(roles or ()), progress=report, **options)
+        counts = {**rows_of(_COUNTS, [done])[0], "rejected": len(done.rejects)}
+        notes = (*(f"{file}, {reject}" for reject in done.rejects), *done.notes)
+        call.report(done, Result(list(counts), [counts], notes=notes))
+
+
+@group.command(OUTPUT, example="-o memory.jsonl")
+def export(call: Call, output: str | None) -> None:
+    """Write the whole log as JSON Lines, for `import` to read."""
+    with call.existing() as memory:
+        if output is None or output == "-":
+            memory.export(sys.stdout)
+            return
+        with progress("Exporting"):
+            count = memory.export(output)
+        note(f"Wrote {counted(count, 'record')} to {output}.", style="none")
+
+
+@group.command(Option("folder", "a new folder, which becomes a store of its own", metavar="FOLDER"), example="copy")
+def backup(call: Call, folder: str) -> None:
+    """Copy every collection of the store, even while it is in use."""
+    with call.open() as memory:
+        if not memory.collections():
+            require(memory)
+        with progress("Copying"):
+            copied = memory.backup(folder)
+    say(f"Copied {counted(len(copied), 'collection')} to {folder}.")

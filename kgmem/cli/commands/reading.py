@@ -1,0 +1,139 @@
+"""Commands that only read."""
+
+from dataclasses import replace
+from typing import Any
+
+from kgmem import limits
+from kgmem.cli.call import Call, write_output
+from kgmem.cli.formats import hit_rows
+from kgmem.cli.options import CLOCKS, NAME, OUTPUT, READ
+from kgmem.cli.registry import Group, Option, repeated, switch
+from kgmem.cli.terminal import note, say
+from kgmem.exchange.controls import without_controls
+from kgmem.exchange.graphs import GRAPH_FORMATS, graph_text
+
+group = Group("Reading")
+
+_QUESTION = Option("question", "a question, or some words", metavar="TEXT")
+_FILTERS = (
+    repeated("--kind", "KIND", "only fact, event, message, summary or insight", dest="kinds"),
+    repeated("--category", "NAME", "only this category", dest="categories"),
+    repeated("--tag", "TAG", "only what has this tag", dest="tags"),
+    repeated("--entity", "NAME", "only what is about this entity", dest="entities"),
+    repeated("--agent", "NAME", "only what this agent stored", dest="agents"),
+    repeated("--session", "NAME", "only from this session", dest="sessions"),
+    Option("--threshold", "the least similarity, from 0 to 1", type=float, metavar="X"),
+)
+
+
+@group.command(
+    _QUESTION,
+    Option("--top-k", "the most hits to show; 10 unless given", type=int, default=10, metavar="N"),
+    switch("--all", "include facts that have ended", dest="all_versions"),
+    *_FILTERS,
+    *READ,
+    example='"Where does Ana live?" --as-of 2022-06',
+)
+def search(call: Call, question: str, as_of: str | None, known_at: str | None, **options: Any) -> None:
+    """Find facts, events and messages by meaning and by keyword."""
+    with call.existing() as memory:
+        view = memory.at(as_of, known_at)
+        hits = view.search(question, **options)
+        call.show(replace(hit_rows(hits), as_of=view.as_of, known_at=view.known_at, tx=view.tx, notes=hits.notes))
+
+
+@group.command(
+    _QUESTION,
+    Option("--budget", "the most tokens; 2000 unless given", type=int, default=2000, metavar="N"),
+    Option("--top-k", "the most hits in the block", type=int, metavar="N"),
+    Option("--about", "whose profile opens the block; user unless given", default="user", metavar="NAME"),
+    *_FILTERS,
+    *READ,
+    example='"lunch ideas" --budget 500',
+)
+def recall(call: Call, question: str, **options: Any) -> None:
+    """Print a block of memories for a prompt.
+
+    Any format but table gives the hits that are in the block.
+    """
+    with call.existing() as memory:
+        recalled = memory.recall(question, **options)
+        if call.format == "table":
+            say(recalled.context)
+            note(*recalled.notes)
+        else:
+            call.show(replace(hit_rows(recalled.hits), notes=recalled.notes))
+
+
+@group.command(
+    Option("--about", "whose primer it is; user unless given", default="user", metavar="NAME"),
+    Option("--budget", "the most tokens; 2000 unless given", type=int, default=2000, metavar="N"),
+    Option("-o --output", "the file to write; MEMORY.md unless given, and - prints it", metavar="FILE"),
+    *CLOCKS,
+    example="-o -",
+)
+def primer(call: Call, output: str | None, **options: Any) -> None:
+    """Write MEMORY.md, for an agent to read as it starts work."""
+    with call.existing() as memory:
+        text = without_controls(memory.primer(**options)).rstrip("\n") + "\n"
+        write_output(text, output or "MEMORY.md", memory)
+
+
+@group.command(*READ)
+def entities(call: Call, **clocks: Any) -> None:
+    """List the entities, with their aliases and counts of facts."""
+    with call.existing() as memory:
+        call.show(memory.entities(**clocks))
+
+
+@group.command(
+    NAME, Option("predicate", "only this predicate", nargs="?", metavar="PREDICATE"), *READ, example="Ana lives_in"
+)
+def history(call: Call, **options: Any) -> None:
+    """Show an entity's timeline, oldest first."""
+    with call.existing() as memory:
+        call.show(memory.history(**options))
+
+
+@group.command(NAME, *READ, example="Ana --known-at 2024-02-01")
+def profile(call: Call, **options: Any) -> None:
+    """Show what holds of an entity, by topic."""
+    with call.existing() as memory:
+        call.show(memory.profile(**options))
+
+
+@group.command(
+    Option("name", "only this entity's events", nargs="?", metavar="NAME"),
+    Option("--during", "only what happened in this period", metavar="TIME"),
+    *READ,
+    example="--during 2024",
+)
+def events(call: Call, **options: Any) -> None:
+    """Show the timeline of events, each occurrence once."""
+    with call.existing() as memory:
+        call.show(memory.events(**options))
+
+
+@group.command(
+    Option("around", "only the neighbourhood of this entity", nargs="?", metavar="NAME"),
+    Option("--hops", "how far the neighbourhood reaches; 2 unless given", type=int, default=2, metavar="N"),
+    Option("--limit", "the most edges", type=int, default=limits.PATH_FACTS, metavar="N"),
+    Option(
+        "--format",
+        f"one of {', '.join(GRAPH_FORMATS)}; else as the file's name ends, or json",
+        choices=GRAPH_FORMATS,
+        dest="syntax",
+        metavar="FORMAT",
+    ),
+    OUTPUT,
+    *CLOCKS,
+    example="Ana --hops 1 --format dot",
+)
+def graph(call: Call, syntax: str | None, output: str | None, **options: Any) -> None:
+    """Write the graph of entities as JSON, GraphML or DOT."""
+    ending = (output or "").rpartition(".")[2].lower()
+    with call.existing() as memory:
+        found = memory.graph(**options)
+        write_output(graph_text(found, syntax or (ending if ending in GRAPH_FORMATS else "json")), output, memory)
+        if found.graph["cut"]:
+            note(f"The graph was cut at {options['limit']:,} edges. Name an entity, or raise --limit.")

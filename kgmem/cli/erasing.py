@@ -1,0 +1,33 @@
+"""Shows what an erasure would destroy, and asks."""
+
+import sys
+import textwrap
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from kgmem.cli.formats import rows_of
+from kgmem.cli.table import write_table
+from kgmem.cli.terminal import ask, note
+from kgmem.errors import KgmemError
+
+if TYPE_CHECKING:
+    from kgmem.forgetting import ErasureReceipt
+
+Eraser = Callable[..., "ErasureReceipt"]  # takes `dry_run`
+
+DOOMED = ("id", "kind", "text")
+_ROWS, _CHARACTERS = 20, 200
+
+
+def ask_first(erase: Eraser, otherwise: str) -> None:
+    """Return only after a yes. `otherwise` is the error that any other answer gets."""
+    plan = erase(dry_run=True)
+    doomed = rows_of(DOOMED, plan.preview[:_ROWS])
+    for row in doomed:
+        row["text"] = textwrap.shorten(row["text"], _CHARACTERS) if len(row["text"]) > _CHARACTERS else row["text"]
+    write_table(doomed, sys.stderr)
+    if len(plan.preview) > _ROWS:
+        note(f"... and {plan.records - _ROWS:,} more.", style="dim")
+    note(plan)
+    if ask("Erase them for good? [y/N] ").lower() not in ("y", "yes"):
+        raise KgmemError(otherwise)
