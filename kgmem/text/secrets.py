@@ -10,7 +10,7 @@ MASK = "[redacted]"
 
 # What stands between a label and its value: `password="x"`, "password for the router is x", "changed my password to x".
 _LABELLED = r"""
-    (?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])|(?<=PG)))(?P<label>{labels})
+    (?:(?<![a-z0-9])|(?-i:(?<=[a-z])(?=[A-Z])|(?<=PG)))(?P<label>{labels})
     (?: (?P<assigned>["'`*]{{0,2}}[ \t]{{0,20}}(?:=>|:=|=(?!=)|:\*{{0,2}})[ \t]{{0,20}})
       | (?:[ ](?:for|to|of|on|at)(?:[ ][\w.@'’-]{{1,40}}){{1,4}}?)?
         (?:(?:[ ](?:is|was)|['’]s)(?:[ ](?:now|still|just))?(?:[ ](?:set|changed|reset)[ ]to)?:?|[ ]to|:)[ \t]{{1,20}}
@@ -19,8 +19,9 @@ _LABELLED = r"""
 """
 # A variable, a call or a placeholder where a secret would be.
 _STAND_IN = re.compile(
-    r"\$\{?[A-Z_]+\}?$|\$[({]|[<{\[].*[>}\]]$|[\w.]+[(\[]|[*x•.…_-]+$|(?:self|os|process|args)\.|(?i:your)[_ -]"
+    r"\$(?:[A-Z_]+|[a-z_]+)$|\$[({]|[<{\[].*[>}\]]$|[\w.]+[(\[]|[*x•.…_-]+$|(?:self|os|process|args)\.|(?i:your)[_ -]"
 )
+_VARIABLE = re.compile(r"[A-Za-z_.]+(?:[_.](?i:key|token|secret|password)|Key|Token|Secret)")
 _PLAIN_WORD = re.compile(r"[^\W\d_][a-zà-ÿ]*(?:[-'’/][a-z]+)*")
 _CLAUSE_END = re.compile(r"[ \t]*(?:[\n.,;!)]|$)| (?:and|but|if|so|btw)\b")
 
@@ -81,6 +82,8 @@ def _secret(match: re.Match[str], label: str, rules: _Rules) -> tuple[int, int] 
     if match["quoted"]:
         return start, end
     if value.lower().rstrip("!") in rules.harmless:
+        return None
+    if _VARIABLE.fullmatch(value):
         return None
     if match["adjacent"]:
         return (start, end) if len(value) > 3 and re.search(r"\d", value) and "-" not in value[:4] else None

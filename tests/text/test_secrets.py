@@ -73,6 +73,7 @@ def test_a_labelled_value_goes(template, secret):
         "I use a password manager. Send the password to Mira.",
         "The secret is butter. A token is a piece of a word. The pin is bent.",
         "password = os.environ['DB_PASSWORD']; api_key=$API_KEY; token: <your token>",
+        "connect(account_key=storage_key, accessToken: req.body.accessToken) with 1Password: 8-character rules",
         "def login(password: str) -> None",
         "max_tokens=100000, a task-force on risk-management-frameworks-in-banking",
         "See https://example.org:8080/a@b and spin: 12345",

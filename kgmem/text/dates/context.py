@@ -125,6 +125,11 @@ class Company:
                 return self.governed or preposition == "for"
             case "current":
                 return closed and preposition == "for"
+            case "stepped":
+                # Neither "my last week at work", "the last month of school" nor "this may be".
+                owned = before in ("my", "our", "your", "his", "their", "the") and self.last.text.isalpha()
+                verb = self.last.text == "may" and first == "this" and not closed
+                return not (owned or verb or (first == "the" and after == "of"))
             case "stretch":
                 return after not in ("of", "ago")
             case "counted" if first == "in":

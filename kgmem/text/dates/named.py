@@ -103,6 +103,10 @@ def compact(_: Scene, text: str) -> Span:
 def stepped(scene: Scene, step: int, cycle: Date) -> Span | None:
     if isinstance(cycle, Span) or cycle.bare == "ordinal":
         return None
+    return replace(_step(scene, step, cycle), bare="stepped")
+
+
+def _step(scene: Scene, step: int, cycle: Cycle) -> Span:
     if step < 0:
         return cycle.ended(scene.now)
     if cycle.every == "week" and (step or not scene.tense):

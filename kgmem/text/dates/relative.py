@@ -40,7 +40,7 @@ def unit_from_now(scene: Scene, unit: str, step: int = 0) -> Span | None:
     """Seldom is "last minute" or "last day" a date."""
     if unit in ("second", "minute", "day") and (step or unit != "day"):
         return None
-    return unit_at(shift(scene.now, unit, step), unit)
+    return replace(unit_at(shift(scene.now, unit, step), unit), bare="stepped")
 
 
 def current_unit(scene: Scene, unit: str) -> Span | None:

@@ -28,6 +28,9 @@ about [three years ago]                       | 2022-01-01 2023-01-01 year
 I leave [in two weeks]                        | 2025-03-26 2025-03-27 day
 [Friday in two weeks]                         | 2025-03-28 2025-03-29 day
 [a week from tomorrow]                        | 2025-03-20 2025-03-21 day
+[a week ago today]                            | 2025-03-05 2025-03-06 day
+[at 5 on Friday]                              | 2025-03-14T17:00 2025-03-14T18:00 hour
+I moved [last May] for work                   | 2024-05-01 2024-06-01 month
 [the week after next]                         | 2025-03-24 2025-03-31 week
 I went on [Friday]                            | 2025-03-07 2025-03-08 day
 I'll go on [Monday]                           | 2025-03-17 2025-03-18 day
@@ -110,6 +113,7 @@ def test_a_date_is_found_and_resolved(row):
         "The first time, on the 3rd floor, wait a second, a last minute change, the second day.",
         "A Christmas tree, my summer dress, I fall asleep, I am in my late 40s.",
         "In the early days there were late nights.",
+        "This may be my last week at work, in the last month of school. I like Black Friday deals.",
         "logs/2024-03-10/report_2024.txt",
         "",
     ],
