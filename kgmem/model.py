@@ -176,6 +176,7 @@ class Erasure(Record):
     """The receipt of an erasure: which records lost their content."""
 
     targets: tuple[int, ...]
+    remains: str = ""  # a digest of what is left of every erased record, which has no digest of its own
     because: str | None = None
 
 

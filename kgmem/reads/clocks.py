@@ -25,6 +25,12 @@ def period_in_words(when: Time | Period, now: int) -> Period:
     return period_of(when)
 
 
+def transaction_in(text: object) -> int | None:
+    """The number in a text such as "tx:40"."""
+    match = _TX.fullmatch(text) if isinstance(text, str) else None
+    return int(match[1]) if match else None
+
+
 def clocks_at(db: Connection, now: int, as_of: Asked = None, known_at: Known = None) -> Clocks:
     """With neither, both are now. `known_at` alone also sets the valid time, so that the answer cannot drift."""
     tx, recorded = (log.head(db).tx, now) if known_at is None else _known(db, now, known_at)
@@ -34,8 +40,8 @@ def clocks_at(db: Connection, now: int, as_of: Asked = None, known_at: Known = N
 
 
 def _known(db: Connection, now: int, known_at: Time | Period | int) -> tuple[int, int]:
-    if isinstance(known_at, str) and (match := _TX.fullmatch(known_at)):
-        known_at = int(match[1])
+    if (tx := transaction_in(known_at)) is not None:
+        known_at = tx
     if isinstance(known_at, int):
         last = log.head(db)
         if isinstance(known_at, bool) or not 0 <= known_at <= last.tx:

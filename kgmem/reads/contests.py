@@ -16,7 +16,7 @@ from kgmem.timeline.track import Track
 from kgmem.values import Value, value_of
 from kgmem.wording import fact_text
 
-_COLUMNS: Columns = {
+COLUMNS: Columns = {
     "subject": "value",
     "predicate": "text",
     "value": "value",
@@ -86,7 +86,7 @@ def conflicts(db: Connection, clocks: Clocks, entity: Value | None, during: Peri
         rows += [(*answer, rival, held.valid_from, held.end, held.claim, id) for rival, id in reversed(named.items())]
     elsewhen = [] if rows or during else facts.disputed(db, clocks.tx, subject, BEGINNING, FOREVER)
     notes = [f"Nothing is disputed then, but {len(elsewhen):,} versions are at other times. Add `ever`."]
-    return Table(_COLUMNS, rows, notes if elsewhen else [], timeless=during is not None)
+    return Table(COLUMNS, rows, notes if elsewhen else [], timeless=during is not None)
 
 
 def _rival(contests: Contests, held: Held, claim: Claim) -> Value:

@@ -15,7 +15,7 @@ from kgmem.store.facts import Held
 from kgmem.tables import Columns, Table
 from kgmem.values import Value
 
-_COLUMNS: Columns = {
+COLUMNS: Columns = {
     "change": "text",
     "subject": "value",
     "predicate": "text",
@@ -38,7 +38,7 @@ def world_diff(db: Connection, first: Clocks, second: Clocks, entity: Value | No
         old, new = next(iter(before), None), next(iter(after), None)
         if shown := new or old:
             rows += _row(old, new, shown.valid_from, shown.end)
-    return Table(_COLUMNS, rows, timeless=True).cut(limits.RESULT_ROWS)
+    return Table(COLUMNS, rows, timeless=True).cut(limits.RESULT_ROWS)
 
 
 def belief_diff(db: Connection, first: Clocks, second: Clocks, entity: Value | None) -> Table:
@@ -64,7 +64,7 @@ def belief_diff(db: Connection, first: Clocks, second: Clocks, entity: Value | N
                 else:
                     line.append(row)
         rows += line
-    return Table(_COLUMNS, rows, timeless=not second.valid_given).cut(limits.RESULT_ROWS)
+    return Table(COLUMNS, rows, timeless=not second.valid_given).cut(limits.RESULT_ROWS)
 
 
 def _lines(db: Connection, sided: list[tuple[bool, Held]], clocks: list[Clocks]) -> Iterator[_Sides]:

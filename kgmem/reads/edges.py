@@ -13,7 +13,7 @@ from kgmem.tables import Columns, Table
 from kgmem.values import ERASED_TEXT, Value
 from kgmem.wording import fact_text
 
-_COLUMNS: Columns = {
+COLUMNS: Columns = {
     "relation": "text",
     "from_id": "number",
     "from_text": "text",
@@ -33,7 +33,7 @@ def edges(db: Connection, clocks: Clocks, about: Value | int | None) -> Table:
     found = trail.edges(db, clocks.tx, claims, limits.RESULT_ROWS + 1)
     text = texts(db, clocks, (id for edge in found for id in (edge.later, edge.earlier)))
     rows = [(e.relation, e.later, text[e.later], e.earlier, text[e.earlier], e.declared) for e in found]
-    return Table(_COLUMNS, rows, timeless=True).cut(limits.RESULT_ROWS)
+    return Table(COLUMNS, rows, timeless=True).cut(limits.RESULT_ROWS)
 
 
 def texts(db: Connection, clocks: Clocks, ids: Iterable[int]) -> dict[int, str]:

@@ -7,8 +7,10 @@ from kgmem.store import facts, log, trail
 from kgmem.store.catalog import catalog_at
 from kgmem.store.connection import Connection
 from kgmem.store.relations import Relations
-from kgmem.tables import Table
+from kgmem.tables import Columns, Table
 from kgmem.values import Value
+
+COLUMNS: Columns = {"name": "value", "facts": "number", "mentions": "number", "aliases": "other"}
 
 
 def root_of(db: Connection, clocks: Clocks, entity: Value) -> str:
@@ -65,4 +67,4 @@ def entities(db: Connection, clocks: Clocks) -> Table:
         for key, name, own, mentions in counts
         if catalog.root(key) == key
     ]
-    return Table({"name": "value", "facts": "number", "mentions": "number", "aliases": "other"}, rows)
+    return Table(COLUMNS, rows)

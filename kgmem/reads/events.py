@@ -11,7 +11,7 @@ from kgmem.timeline.evidence import Evidence
 from kgmem.values import Value
 from kgmem.wording import fact_text
 
-_COLUMNS: Columns = {
+COLUMNS: Columns = {
     "valid_from": "time",
     "valid_to": "time",
     "text": "text",
@@ -61,4 +61,4 @@ def events(db: Connection, clocks: Clocks, entity: Value | None = None, during: 
                 planned,
             )
             rows.append((*cells, held.who, held.predicate, held.what, held.claim))
-    return Table(_COLUMNS, rows)
+    return Table(COLUMNS, rows)

@@ -12,7 +12,7 @@ from kgmem.store.connection import Connection, Row
 from kgmem.tables import Columns, Table
 from kgmem.values import Value
 
-_COLUMNS: Columns = {"subject": "value", "predicate": "text", "value": "value", "id": "number"}
+COLUMNS: Columns = {"subject": "value", "predicate": "text", "value": "value", "id": "number"}
 
 
 class _Neighbourhood:
@@ -51,12 +51,12 @@ def path(db: Connection, clocks: Clocks, start: Value, goal: Value, via: Collect
         frontiers[side] = near.grow(frontiers[side], seen[side])
     if not seen[0] & seen[1]:
         reason = f"The search was cut at its limit of {limits.PATH_FACTS:,} facts; narrow it with `via`."
-        return Table(_COLUMNS, [], [reason if near.is_cut else f"No path of at most {within} hops held at that time."])
+        return Table(COLUMNS, [], [reason if near.is_cut else f"No path of at most {within} hops held at that time."])
     graph = nx.Graph()
     graph.add_nodes_from(ends)
     graph.add_edges_from((row[0], row[2], {"row": row}) for row in reversed(near.facts.values()))
     hops = (graph.edges[pair]["row"] for pair in nx.utils.pairwise(nx.shortest_path(graph, *ends)))
-    return Table(_COLUMNS, [(Value(row[0], row[3]), row[1], Value(row[2], row[4]), row[5]) for row in hops])
+    return Table(COLUMNS, [(Value(row[0], row[3]), row[1], Value(row[2], row[4]), row[5]) for row in hops])
 
 
 def graph(db: Connection, clocks: Clocks, around: Value | None, hops: int, most: int) -> Any:

@@ -14,7 +14,7 @@ from kgmem.store.facts import Held
 from kgmem.tables import Columns, Table
 from kgmem.values import Value
 
-_HISTORY: Columns = {
+_VERSION: Columns = {
     "predicate": "text",
     "value": "value",
     "valid_from": "time",
@@ -23,8 +23,9 @@ _HISTORY: Columns = {
     "disputed": "boolean",
     "id": "number",
 }
-_AUDIT: Columns = {
-    **_HISTORY,
+HISTORY_COLUMNS: Columns = {**_VERSION, "precision": "text"}
+AUDIT_COLUMNS: Columns = {
+    **_VERSION,
     "recorded_from": "time",
     "recorded_to": "time",
     "opened_by": "text",
@@ -44,7 +45,7 @@ def history(db: Connection, clocks: Clocks, about: Value | int, predicate: str |
         if held.valid_from <= clocks.valid or not clocks.valid_given:
             rows.append((*_cells(held, counts[series]), held.precision))
     notes = [] if rows else why_empty(db, clocks, about, predicate)
-    return Table({**_HISTORY, "precision": "text"}, rows, notes, timeless=not clocks.valid_given)
+    return Table(HISTORY_COLUMNS, rows, notes, timeless=not clocks.valid_given)
 
 
 def audit(db: Connection, clocks: Clocks, about: Value | int, predicate: str | None = None) -> Table:
@@ -63,7 +64,7 @@ def audit(db: Connection, clocks: Clocks, about: Value | int, predicate: str | N
         recorded = times[held.tx_from], closed and times[closed]
         rows.append((*_cells(held, numbers[held.id]), *recorded, *by, held.tx_from, closed))
     notes = [] if rows else why_empty(db, clocks, about, predicate)
-    return Table(_AUDIT, rows, notes, timeless=not clocks.valid_given)
+    return Table(AUDIT_COLUMNS, rows, notes, timeless=not clocks.valid_given)
 
 
 def why_empty(db: Connection, clocks: Clocks, about: Value | int, predicate: str | None) -> list[str]:

@@ -13,7 +13,7 @@ from kgmem.values import Value
 RECENT = 30 * DAY
 _UNDECLARED = Declaration(predicate="")
 _PLACES = {topic: place for place, topic in enumerate(TOPICS)}
-_COLUMNS: Columns = {
+COLUMNS: Columns = {
     "topic": "text",
     "predicate": "text",
     "value": "value",
@@ -43,4 +43,4 @@ def profile(db: Connection, clocks: Clocks, entity: Value) -> Table:
             cells = topic, held.predicate, held.what, held.valid_from, held.confidence, core, declaration.subtopic
             ordered.append((place, (*cells, lasting, held.disputed, held.claim)))
     rows = [row for _, row in sorted(ordered, key=lambda entry: entry[0])]
-    return Table(_COLUMNS, rows, [] if rows else why_empty(db, clocks, entity, None))
+    return Table(COLUMNS, rows, [] if rows else why_empty(db, clocks, entity, None))

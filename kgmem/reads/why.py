@@ -16,7 +16,7 @@ from kgmem.timeline.evidence import Evidence
 from kgmem.values import TEXT, Value, entity_key
 from kgmem.wording import fact_text, triple_text
 
-_COLUMNS: Columns = {"point": "text", "id": "number", "explanation": "text"}
+COLUMNS: Columns = {"point": "text", "id": "number", "explanation": "text"}
 _MOST = 5  # claims of each sort that are named
 _Point = tuple[str, int | None, str]
 _BASES = {
@@ -39,7 +39,7 @@ def why(db: Connection, clocks: Clocks, about: Value | int, predicate: str = "",
             claim.value,
             claim.subject.text if claim.subject else "",
         )
-    return Table(_COLUMNS, list(_Explanation(db, clocks, slot, name).points(value)))
+    return Table(COLUMNS, list(_Explanation(db, clocks, slot, name).points(value)))
 
 
 def _moment(instant: int) -> str:

@@ -117,7 +117,7 @@ class Connection:
                 span = f"id BETWEEN {min(ends)} AND {max(ends)}"
                 self.native.execute(f"UPDATE {table} SET tx_to = {txs.pop()} WHERE {span} AND {among('id', ends)}")
             else:
-                given = f"SELECT {_column('BIGINT')} AS id, {_column('BIGINT')} AS tx"
+                given = f"SELECT {unnested('BIGINT')} AS id, {unnested('BIGINT')} AS tx"
                 self.native.execute(
                     f"UPDATE {table} SET tx_to = given.tx FROM ({given}) given WHERE {table}.id = given.id",
                     [_json(list(ends)), _json(list(ends.values()))],
@@ -147,8 +147,9 @@ class Connection:
             _json([cell.hex() for cell in cells] if kind == "BLOB" else cells)
             for kind, cells in zip(types, zip(*rows, strict=True), strict=True)
         ]
-        self.native.execute(f"INSERT INTO {table} SELECT {', '.join(map(_column, types))}", columns)
+        self.native.execute(f"INSERT INTO {table} SELECT {', '.join(map(unnested, types))}", columns)
 
 
-def _column(kind: str) -> str:
-    return f"unhex({_column('VARCHAR')})" if kind == "BLOB" else f"""unnest(from_json(?, '["{kind}"]'))"""
+def unnested(kind: str) -> str:
+    """SQL for a column whose cells are bound as one JSON array."""
+    return f"unhex({unnested('VARCHAR')})" if kind == "BLOB" else f"""unnest(from_json(?, '["{kind}"]'))"""

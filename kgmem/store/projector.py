@@ -84,9 +84,9 @@ class Projector:
         direct = [slot for slot in work if not self.relations.derived_in(slot)]
         changed: set[Slot] = set()
         for first in range(0, len(direct), _SLOTS_AT_ONCE):
+            chunk = {slot: work.pop(slot) for slot in direct[first : first + _SLOTS_AT_ONCE]}
             if first:
                 self.trim()
-            chunk = {slot: work.pop(slot) for slot in direct[first : first + _SLOTS_AT_ONCE]}
             changed.update(self._resolve(chunk, tx, new))
         for slot in conclusions:
             premises = {self.relations.slot_of(p) for _, claims in self.relations.derived_in(slot) for p in claims}
@@ -211,6 +211,10 @@ class Projector:
             if todo.redo or (slot not in self._slots and slot.subject in new):
                 self._keep(slot, stored.get(slot, {}))
         self._load(work, tx - 1, revived={id for todo in work.values() for id in todo.removed})
+        values = (c for slot, todo in work.items() for c in claims.get(slot, todo.added))
+        self._conclusions.look_up(
+            [*(slot.subject for slot in work), *filter(None, map(self.relations.value_of, values))]
+        )
         changed = []
         for slot, todo in work.items():
             timeline, rows = self._slots[slot]

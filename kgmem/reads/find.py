@@ -1,0 +1,71 @@
+"""Matching patterns, and saying why nothing matched."""
+
+from collections.abc import Sequence
+
+from kgmem.errors import did_you_mean
+from kgmem.periods import Clocks, Period, format_instant
+from kgmem.queries import Pattern, Stage, Variable
+from kgmem.reads.clocks import period_in_words
+from kgmem.reads.entities import unknown
+from kgmem.store import facts
+from kgmem.store.catalog import Catalog, catalog_at
+from kgmem.store.connection import Connection
+from kgmem.store.expressions import Scope
+from kgmem.store.patterns import Finder
+from kgmem.store.pipeline import over_rows, piped, run
+from kgmem.tables import Table
+from kgmem.values import Value
+
+
+def scope_at(catalog: Catalog, clocks: Clocks) -> Scope:
+    """In a stage, `now` is the valid time, so that a past answer does not drift."""
+    return Scope({}, clocks.valid, catalog.root, period_in_words)
+
+
+def find(
+    db: Connection, clocks: Clocks, span: Period | None, patterns: Sequence[Pattern], stages: Sequence[Stage], most: int
+) -> Table:
+    catalog = catalog_at(db, clocks.tx)
+    finder = Finder(catalog, clocks, span, patterns)
+    finder.narrow(db)
+    table = run(db, piped(finder.query(), stages, scope_at(catalog, clocks)), most)
+    table.timeless = span is not None
+    if not table.rows:
+        reasons = (_why_none(db, clocks, finder, pattern) for pattern in patterns if not pattern.negated)
+        table.notes += [reason] if (reason := next(filter(None, reasons), None)) else []
+    return table
+
+
+def staged(db: Connection, clocks: Clocks, table: Table, stages: Sequence[Stage], most: int) -> Table:
+    """The rows of any other source, after some stages."""
+    if not stages:
+        return table.cut(most)
+    query = piped(over_rows(table.columns, table.rows), stages, scope_at(catalog_at(db, clocks.tx), clocks))
+    result = run(db, query, most)
+    return Table(result.columns, result.rows, table.notes + result.notes, table.timeless)
+
+
+def _why_none(db: Connection, clocks: Clocks, finder: Finder, pattern: Pattern) -> str | None:
+    extent = finder.extent(db, pattern)
+    if extent.matching:
+        return None
+    if extent.start is not None and extent.end is not None:
+        words = " ".join(map(_typed, (pattern.subject, pattern.predicate, pattern.value)))
+        ends = [
+            f"{word} {at}"
+            for word, end in (("from", extent.start), ("until", extent.end))
+            if (at := format_instant(end))
+        ]
+        return f"`{words}` is known for other times{', ' * bool(ends)}{' '.join(ends)}. Use `ever` to see when."
+    for term in (pattern.subject, pattern.value):
+        if isinstance(term, Value) and term.is_entity and (complaint := unknown(db, clocks, term)):
+            return complaint
+    if isinstance(name := pattern.predicate, str) and not facts.used_predicates(db, [name], clocks.tx):
+        return f"No claim has the predicate {name}.{did_you_mean(name, facts.used_predicates(db, None, clocks.tx))}"
+    return None
+
+
+def _typed(term: Variable | Value | str) -> str:
+    if isinstance(term, Value):
+        return f"@{term.text}" if term.is_entity else term.text
+    return f"?{term.name}" if isinstance(term, Variable) else term
