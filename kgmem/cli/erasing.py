@@ -1,7 +1,6 @@
 """Shows what an erasure would destroy, and asks."""
 
 import sys
-import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -19,15 +18,15 @@ DOOMED = ("id", "kind", "text")
 _ROWS, _CHARACTERS = 20, 200
 
 
-def ask_first(erase: Eraser, otherwise: str) -> None:
+def ask_first(erase: Eraser, otherwise: str, answer: Callable[[str], str] = ask) -> None:
     """Return only after a yes. `otherwise` is the error that any other answer gets."""
     plan = erase(dry_run=True)
     doomed = rows_of(DOOMED, plan.preview[:_ROWS])
     for row in doomed:
-        row["text"] = textwrap.shorten(row["text"], _CHARACTERS) if len(row["text"]) > _CHARACTERS else row["text"]
+        row["text"] = row["text"][:_CHARACTERS] + "…" * (len(row["text"]) > _CHARACTERS)
     write_table(doomed, sys.stderr)
     if len(plan.preview) > _ROWS:
         note(f"... and {plan.records - _ROWS:,} more.", style="dim")
-    note(plan)
-    if ask("Erase them for good? [y/N] ").lower() not in ("y", "yes"):
+    note(plan, *plan.notes)
+    if answer("Erase them for good? [y/N] ").lower() not in ("y", "yes"):
         raise KgmemError(otherwise)

@@ -22,7 +22,9 @@ _FLAGS = {"current": (False, "past"), "disputed": (True, "disputed"), "stale": (
 
 
 def write_result(result: Result, format: str, stream: IO[str]) -> None:
-    whole_hits = result.statement == "search" and {*_OF_A_HIT, *_FLAGS, "explanation"} <= set(result.columns)
+    whole_hits = result.statement == "search" and {*_OF_A_HIT, *_FLAGS, "similarity", "version", "session"} <= set(
+        result.columns
+    )
     FORMATS[format](_brief(result) if whole_hits and format in ("table", "markdown") else result, stream)
 
 

@@ -1,11 +1,13 @@
 """Commands that speak the query language."""
 
+from contextlib import closing
+
 from kgmem import limits
-from kgmem.cli.call import Call, read_input, require
-from kgmem.cli.options import ENCODING, READ, literal, pair
-from kgmem.cli.registry import Group, Option, WrongCall, repeated
+from kgmem.cli.call import Call, absence, read_input, require
+from kgmem.cli.options import CLOCKS, ENCODING, FORMAT, READ, literal, pair
+from kgmem.cli.registry import Group, Option, WrongCall, repeated, switch
 from kgmem.cli.terminal import is_attended
-from kgmem.errors import KgmemError, NotFoundError
+from kgmem.errors import KgmemError, QueryError
 
 group = Group("The query language")
 
@@ -16,6 +18,21 @@ def demo(call: Call) -> None:
     from kgmem.cli.demo import tell
 
     tell()
+
+
+@group.command(*CLOCKS, FORMAT, switch("-y --yes", "do not ask before an erasure"), example="--known-at 2024-02-01")
+def shell(call: Call, yes: bool, as_of: str | None, known_at: str | None) -> None:
+    """Ask in an interactive shell, with completion and charts.
+
+    From a pipe it runs each statement, shows each result, and stops at the first error.
+    """
+    from kgmem.cli.shell.loop import converse
+    from kgmem.cli.shell.session import Session
+
+    with closing(Session(call.open(), call.format, attended=is_attended(), asks=not yes)) as session:
+        if as_of is not None or known_at is not None:
+            session.console.use(as_of=as_of, known_at=known_at)
+        converse(session)
 
 
 @group.command(
@@ -50,9 +67,8 @@ def query(
             if as_of is not None or known_at is not None:
                 console.use(as_of=as_of, known_at=known_at)
             result = console.run(script, bound, whole=True)
-        except KgmemError as error:
-            if isinstance(error, NotFoundError) or isinstance(error.__cause__, NotFoundError):
-                require(memory)
-            raise
+        except QueryError as error:
+            missing = absence(memory)
+            raise KgmemError(f"{error}\n{missing}") if missing else error from None
         require(memory)
         call.show(result)

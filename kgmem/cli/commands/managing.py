@@ -175,10 +175,10 @@ def _erase(call: Call, erase: Eraser, yes: bool, dry_run: bool) -> None:
     if dry_run:
         receipt = erase(dry_run=True)
         call.show(rows_of(DOOMED, receipt.preview))
-        note(receipt, style="none")
+        note(receipt, *receipt.notes, style="none")
         return
     if not yes:
         ask_first(erase, "Nothing was erased. Answer y, or give --yes.")
     with progress("Erasing"):
         receipt = erase(dry_run=False)
-    call.report(receipt, rows_of(_RECEIPT, [receipt]))
+    call.report(receipt, replace(rows_of(_RECEIPT, [receipt]), notes=receipt.notes))
