@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import shutil
 import threading
 import time
 import weakref
@@ -14,6 +15,7 @@ from kgmem.errors import KgmemError, StoreError
 from kgmem.store import files, log, migrations, witness
 from kgmem.store.connection import Connection, connect
 from kgmem.store.folders import Files
+from kgmem.store.interrupts import undisturbed
 from kgmem.store.locking import TurnLock, busy
 
 _TURN = 0.02  # how long a busy process keeps the file before it looks whether another is waiting
@@ -45,13 +47,14 @@ class Database:
         self._blank: Connection | None = None
         self._attached = self._read_only = self._writing = False
         self._used = self._looked = 0.0
+        self._identity: int | None = None
         self._watcher: threading.Thread | None = None
         self._pid = os.getpid()
         _open.add(self)
 
     @property
     def exists(self) -> bool:
-        return self._attached or os.path.exists(self.files.path())
+        return files.identity(self.files) is not None
 
     @property
     def index_folder(self) -> Path:
@@ -69,34 +72,45 @@ class Database:
         with self._holding(create=True) as db:
             self._refuse_unless_writable()
             before = log.head(db)
-            db.execute("BEGIN")
-            db.written, self._writing = False, True
             try:
+                db.written, self._writing = False, True
+                db.execute("BEGIN")
                 yield db
                 db.flush()
-                db.deadline = None
-                # DuckDB "commits" a transaction that has failed by dropping it in silence. This raises instead.
-                db.execute("SELECT 1; COMMIT")
+                with undisturbed():
+                    db.deadline = None
+                    # DuckDB "commits" a transaction that has failed by dropping it in silence. This raises instead.
+                    db.execute("SELECT 1; COMMIT")
+                    if (after := log.head(db)) != before:
+                        self._acknowledge(after)
             except BaseException:
                 self._roll_back(db)
                 raise
             finally:
                 self._writing = False
-            if (after := log.head(db)) != before:
-                witness.write(self.files.path(".head"), witness.Witness(after.tx, after.hash))
 
-    def replace(self, rewrite: Callable[[Connection, Path], None]) -> None:
-        """Have a new file written from the collection, and put it in the old one's place in one step."""
+    def replace(self, rewrite: Callable[[Path], None]) -> None:
+        """Have a new file written from the collection, and put it in the old one's place in one step.
+
+        The indexes go first, so that no crash leaves them holding what the collection no longer does.
+        """
         with self._holding(create=True) as db:
             self._refuse_unless_writable()
-            with files.staged(self.files) as staged:
-                try:
-                    rewrite(db, staged)
-                    self._detach(db)
-                finally:
+            before = log.head(db)
+            try:
+                with files.staged(self.files) as staged:
+                    rewrite(staged)
                     db.forget()
-                files.remove_derived(self.files)
-            self._attach(db)
+                    db.deadline = None
+                    self._detach(db)
+                    self._acknowledge(before)  # With no stamp, since the file is about to differ.
+                    if self.index_folder.exists():
+                        shutil.rmtree(self.index_folder)
+                self._attach(db)
+                self._acknowledge(log.head(db))
+            except BaseException:
+                self._drop()
+                raise
 
     def close(self) -> None:
         """Give up the file. A later call opens it again."""
@@ -109,6 +123,9 @@ class Database:
                 self._blank.native.close()
                 self._blank = None
 
+    def _acknowledge(self, last: log.Head) -> None:
+        witness.write(self.files.path(".head"), witness.Witness(last.tx, last.hash))
+
     def _refuse_unless_writable(self) -> None:
         if self._read_only:
             raise StoreError(f"The store {self.files.store} is read-only. Make it writable, or use a copy of it.")
@@ -118,22 +135,31 @@ class Database:
     @contextmanager
     def _excluding(self) -> Iterator[bool]:
         """Keep other threads out, in turn. Yields whether this is the thread's outermost hold."""
-        if self._owner == threading.get_ident():
+        thread = threading.get_ident()
+        if self._owner == thread:
             yield False
             return
-        if not self._turnstile.acquire(timeout=self._timeout):
-            raise busy(self.files, self._timeout)
+        queued: list[bool] = []
+        held: list[bool] = []
         try:
-            if not self._mutex.acquire(timeout=self._timeout):
-                raise busy(self.files, self._timeout)
-        finally:
-            self._turnstile.release()
-        try:
-            self._owner = threading.get_ident()
+            try:
+                self._acquire(self._turnstile, queued)
+                self._acquire(self._mutex, held)
+            finally:
+                if True in queued:
+                    self._turnstile.release()
+            self._owner = thread
             yield True
         finally:
-            self._owner = None
-            self._mutex.release()
+            if True in held:
+                self._owner = None
+                self._mutex.release()
+
+    def _acquire(self, lock: threading.Lock, outcome: list[bool]) -> None:
+        # Ctrl-C strikes between calls. Taking the lock and noting it are one call, so it is never held unnoted.
+        outcome.extend(map(lock.acquire, [True], [self._timeout]))
+        if True not in outcome:
+            raise busy(self.files, self._timeout)
 
     @contextmanager
     def _holding(self, create: bool) -> Iterator[Connection]:
@@ -152,7 +178,9 @@ class Database:
                 finally:
                     db.deadline = None
             except Exception as error:
-                raise self._explained(error, limit) from error.__cause__
+                if (explained := self._explained(error, limit)) is error:
+                    raise
+                raise explained from error
             finally:
                 self._used = time.monotonic()
                 if self._used - self._looked > _TURN and outermost:
@@ -175,14 +203,20 @@ class Database:
 
     def _take(self, create: bool) -> Connection:
         if self._attached and self._db:
-            return self._db
+            if files.identity(self.files) == self._identity:
+                return self._db
+            self._drop()  # The file was deleted or replaced, and what is written to the old one would be lost.
         if not create and not self.exists:
             files.refuse_if_lost(self.files)
             if not self._blank:
-                self._blank = connect()
-                files.initialise(self._blank)
+                files.initialise(blank := connect())
+                self._blank = blank
             return self._blank
-        self._db = db = self._db or connect(temp_directory=str(self.files.path(".tmp")))
+        self._db = db = self._db or connect(temp_directory=str(self.files.path(files.SPILL)))
+        if not self._watcher:
+            with undisturbed():
+                self._watcher = threading.Thread(target=self._watch, name="kgmem lock", daemon=True)
+                self._watcher.start()
         try:
             self._read_only = files.prepare_folder(self.files)
             if not self._read_only:
@@ -195,15 +229,13 @@ class Database:
                 raise files.failure(self.files, error) from error
             raise
         self._used = self._looked = time.monotonic()
-        if not self._watcher:
-            self._watcher = threading.Thread(target=self._watch, name="kgmem lock", daemon=True)
-            self._watcher.start()
         return db
 
     def _attach(self, db: Connection) -> None:
         seen = witness.read(self.files.path(".head"))
         untouched = seen.was_closed_as(self.files.path()) if seen else None
         files.attach(db, self.files, self._read_only, self._timeout)
+        self._identity = files.identity(self.files)
         if untouched and seen and db.cache.get("stamp") == seen:
             self._attached = True
             return
@@ -224,20 +256,27 @@ class Database:
         last = log.head(db)
         self._attached = False
         db.execute("USE memory; DETACH collection")
+        if files.identity(self.files) != self._identity:
+            db.forget()
+            return
         db.cache["stamp"] = closed = witness.Witness(last.tx, last.hash, witness.stamp_of(self.files.path()))
         if not self._read_only:
             witness.write(self.files.path(".head"), closed)
 
     def _let_go(self) -> None:
-        try:
-            if self._attached and self._db:
-                self._detach(self._db)
-        except Exception:
-            # Every commit is in the write-ahead log, so nothing is lost when the checkpoint fails.
-            self._close_instance()
-        finally:
-            self._attached = False
-            self._turn.release()
+        with undisturbed():
+            try:
+                if self._attached and self._db:
+                    self._detach(self._db)
+                    # An instance deletes its spill folder when it closes, which must not be in another's turn.
+                    if self.files.path(files.SPILL).exists():
+                        self._close_instance()
+            except Exception:
+                # Every commit is in the write-ahead log, so nothing is lost when the checkpoint fails.
+                self._close_instance()
+            finally:
+                self._attached = False
+                self._turn.release()
 
     def _let_go_if_wanted(self) -> None:
         self._looked = time.monotonic()
@@ -245,10 +284,11 @@ class Database:
             self._let_go()
 
     def _drop(self) -> None:
-        if not self._attached:
-            self._close_instance()  # It may hold a file that was refused.
-        self._let_go()
-        self._close_instance()
+        with undisturbed():
+            if not self._attached:
+                self._close_instance()  # It may hold a file that was refused.
+            self._let_go()
+            self._close_instance()
 
     def _close_instance(self) -> None:
         db, self._db = self._db, None
@@ -257,9 +297,9 @@ class Database:
                 db.native.close()
 
     def _roll_back(self, db: Connection) -> None:
-        if db.written:
-            db.forget()
-        with suppress(Exception):  # A commit that failed has rolled back already.
+        with undisturbed(), suppress(Exception):  # A commit that failed has rolled back already.
+            if db.written:
+                db.forget()
             db.native.execute("ROLLBACK")
 
     def _watch(self) -> None:

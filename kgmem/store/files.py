@@ -14,6 +14,7 @@ from kgmem.periods import system_clock
 from kgmem.store import log, migrations
 from kgmem.store.connection import Connection, literal
 from kgmem.store.folders import Files
+from kgmem.store.interrupts import undisturbed
 from kgmem.store.locking import busy
 from kgmem.store.verify import problems
 from kgmem.store.witness import Witness
@@ -21,6 +22,7 @@ from kgmem.store.witness import Witness
 # The oldest DuckDB release that can open a new file.
 _STORAGE = "v1.4.0"
 _STAGED = ".new"
+SPILL = ".tmp"  # the folder where DuckDB puts what does not fit in memory
 
 
 def initialise(db: Connection) -> None:
@@ -31,6 +33,16 @@ def initialise(db: Connection) -> None:
     records = [replace(record, id=id, tx=0) for id, record in enumerate(starter_declarations(), 1)]
     log.append(db, log.NO_HEAD._replace(tx=0, clock=system_clock(), last_id=len(records)), records)
     db.flush()
+
+
+def identity(files: Files) -> int | None:
+    """Tells the collection's file from one put in its place. None if there is no file."""
+    try:
+        return os.stat(files.path()).st_ino
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise failure(files, error) from error
 
 
 def prepare_folder(files: Files) -> bool:
@@ -44,6 +56,7 @@ def prepare_folder(files: Files) -> bool:
 def tidy_and_create(db: Connection, files: Files) -> None:
     """Remove what a crash left half written, and create the collection if it is not there."""
     _remove_staged(files)
+    shutil.rmtree(files.path(SPILL), ignore_errors=True)
     if not files.path().exists():
         refuse_if_lost(files)
         with staged(files) as path, attached(db, path, "staged"):
@@ -55,10 +68,11 @@ def tidy_and_create(db: Connection, files: Files) -> None:
 
 
 def refuse_if_lost(files: Files) -> None:
-    if os.path.exists(files.path(".head")) and not os.path.exists(files.path()):
+    traces = [path.name for path in (files.path(".head"), files.wal) if os.path.exists(path)]
+    if traces and not os.path.exists(files.path()):
         raise StoreError(
             f"The collection {files.collection!r} had a file, {files.path()}, and it is gone. "
-            f"Restore it from a backup, or delete {files.path('.head').name} to start again."
+            f"Restore it from a backup, or delete {' and '.join(traces)} to start again."
         )
 
 
@@ -66,17 +80,18 @@ def refuse_if_lost(files: Files) -> None:
 def attached(db: Connection, path: Path | str, name: str) -> Iterator[None]:
     """Work in another database, a new file or `:memory:`, and then come back."""
     before = db.one("SELECT current_database()")
-    db.execute(f"ATTACH {literal(str(path))} AS {name} (STORAGE_VERSION '{_STORAGE}'); USE {name}")
+    leave = f"USE {before}; DETACH DATABASE IF EXISTS {name}"
     try:
+        db.execute(f"ATTACH {literal(str(path))} AS {name} (STORAGE_VERSION '{_STORAGE}'); USE {name}")
         yield
-        db.execute(f"CHECKPOINT {name}")
+        db.execute(f"CHECKPOINT {name}; {leave}")
     except BaseException:
-        db.forget()
-        with suppress(Exception):
-            db.native.execute("ROLLBACK")
+        with undisturbed():
+            db.forget()
+            for step in ("ROLLBACK", leave):
+                with suppress(Exception):
+                    db.native.execute(step)
         raise
-    finally:
-        db.native.execute(f"USE {before}; DETACH {name}")
 
 
 @contextmanager
@@ -84,7 +99,7 @@ def staged(files: Files) -> Iterator[Path]:
     """A path to write a whole new file at. If all goes well it becomes the collection, in one durable step."""
     try:
         yield files.path(_STAGED)
-        if os.path.exists(f"{files.path()}.wal") and files.path().exists():
+        if files.wal.exists():
             raise StoreError(f"Could not fold the write-ahead log into {files.path()}. Check that the disk has room.")
         os.replace(files.path(_STAGED), files.path())
         if os.name == "posix":
@@ -102,13 +117,6 @@ def staged(files: Files) -> Iterator[Path]:
 def _remove_staged(files: Files) -> None:
     for suffix in (_STAGED, f"{_STAGED}.wal"):
         files.path(suffix).unlink(missing_ok=True)
-
-
-def remove_derived(files: Files) -> None:
-    """Delete the indexes and DuckDB's spill files, which may hold text that is to be erased."""
-    for suffix in (".index", ".tmp"):
-        if files.path(suffix).exists():
-            shutil.rmtree(files.path(suffix))
 
 
 def attach(db: Connection, files: Files, read_only: bool, timeout: float) -> None:
@@ -142,6 +150,8 @@ def check(db: Connection, files: Files, seen: Witness | None, thoroughly: bool) 
     else:
         found = problems(db) if thoroughly else []
     if found:
+        # Closing would fold in and delete a damaged write-ahead log, which may be the only copy of what it holds.
+        db.execute("PRAGMA disable_checkpoint_on_shutdown")
         raise StoreError(
             f"{files.path()} is damaged, or was changed outside kgmem. {found[0]} Restore it from a backup. "
             f"If you put an older copy there on purpose, delete {files.path('.head').name} to accept it."

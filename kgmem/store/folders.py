@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,7 +14,7 @@ from kgmem.errors import KgmemError
 DEFAULT_FOLDER = ".kgmem"
 _SUFFIX = ".duckdb"
 _LONGEST_STEM = 100
-# Names that DuckDB or Windows keep for themselves.
+# Names that Windows keeps for itself.
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -44,7 +45,7 @@ class Files:
         if not limits.checked_text(self.collection, "A collection's name", limits.NAME_CHARACTERS):
             raise KgmemError("A collection needs a name, and this one is empty.")
 
-    @property
+    @cached_property
     def stem(self) -> str:
         """The name in letters that mean the same on every file system, whether or not it tells capitals apart."""
         name = self.collection
@@ -55,6 +56,10 @@ class Files:
 
     def path(self, suffix: str = _SUFFIX) -> Path:
         return self.store / (self.stem + suffix)
+
+    @property
+    def wal(self) -> Path:
+        return self.path(_SUFFIX + ".wal")
 
     def make_folder(self) -> None:
         self.store.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -67,6 +72,6 @@ def collections(store: Path) -> list[str]:
     for path in store.glob("*" + _SUFFIX):
         spelt = path.with_suffix(".name")
         name = spelt.read_bytes().decode(errors="replace") if spelt.exists() else unquote(path.stem)
-        if name and Files(store, name).path() == path:
+        if 0 < len(name) <= limits.NAME_CHARACTERS and Files(store, name).path() == path:
             names.append(name)
     return sorted(names)

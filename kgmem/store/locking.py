@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from kgmem.errors import StoreError
 from kgmem.store.folders import Files
+from kgmem.store.interrupts import undisturbed
 
 _POLL = 0.002
 
@@ -25,21 +26,25 @@ class TurnLock:
     def acquire(self, timeout: float) -> None:
         deadline = time.monotonic() + timeout
         self._wait_for(self._turnstile, deadline, timeout)
-        try:
-            self._wait_for(self._lock, deadline, timeout)
-        finally:
+        self._wait_for(self._lock, deadline, timeout)
+        with undisturbed():
             self._turnstile.release()
 
     def release(self) -> None:
-        self._lock.release(force=True)
+        """Give up whatever is held. It must follow an `acquire` that failed, too."""
+        with undisturbed():
+            self._turnstile.release(force=True)
+            self._lock.release(force=True)
 
     def is_wanted(self) -> bool:
-        try:
-            if not _try(self._turnstile):
+        with undisturbed():
+            try:
+                # Trying the lock would make the folder again, if it has been deleted.
+                if not self._files.path().exists() or not _try(self._turnstile):
+                    return True
+            except OSError:
                 return True
-        except OSError:
-            return True  # The folder has gone or changed under us, so it is time to let go.
-        self._turnstile.release()
+            self._turnstile.release()
         return False
 
     def _wait_for(self, lock: FileLock, deadline: float, timeout: float) -> None:
@@ -58,7 +63,8 @@ def busy(files: Files, timeout: float) -> StoreError:
 
 def _try(lock: FileLock) -> bool:
     try:
-        lock.acquire(blocking=False)
+        with undisturbed():
+            lock.acquire(blocking=False)
     except Timeout:
         return False
     return True

@@ -11,10 +11,10 @@ from kgmem.store.projector import Projector
 
 
 def replay(db: Connection) -> None:
-    """Fill the empty `entities`, `versions` and `edges` of a database from its log."""
+    """Fill the empty `versions` and `edges` of a database from its log, and add the `entities` that it lacks."""
     projector = Projector(db, Catalog(), -1)
     waiting: list[Record] = []
-    for page in log.pages(db):
+    for page in filter(None, log.pages(db)):
         records = [codec.decode(*row[:4]) for row in page]
         # A page's last transaction may go on in the next.
         cut = next(at for at, record in enumerate(records) if record.tx == records[-1].tx)

@@ -1,5 +1,6 @@
 """Checking the hash chain, and the stored conclusions against a replay of the log."""
 
+import hashlib
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -10,6 +11,7 @@ from kgmem.store.connection import Connection, Row
 from kgmem.store.replay import replay
 
 _MOST_PROBLEMS = 20
+_UNREADABLE = (KgmemError, ValueError, TypeError, LookupError, AttributeError, RecursionError)
 _COMPARED = {"entities": "*", "versions": "* EXCLUDE (id)", "edges": "* EXCLUDE (id)"}
 
 
@@ -25,6 +27,7 @@ def chain_problems(db: Connection) -> list[str]:
 def _chain_problems(db: Connection) -> Iterator[str]:
     rows = chain.from_iterable(log.pages(db))
     unsalted: set[int] = set()
+    receipt: Row | None = None
     previous = log.NO_HEAD
     for entry in log.transactions(db):
         if entry.tx != previous.tx + 1:
@@ -38,6 +41,8 @@ def _chain_problems(db: Connection) -> Iterator[str]:
                 return
             yield from _record_problems(row, unsalted)
             digests.append(row[5])
+            if row[2] == "erasure":
+                receipt = row
         if log.hash_of(previous.hash, entry, digests) != entry.hash:
             yield f"Transaction {entry.tx} does not match its hash."
         previous = entry
@@ -45,6 +50,16 @@ def _chain_problems(db: Connection) -> Iterator[str]:
         yield f"Record #{row[0]} belongs to no transaction."
     for id in sorted(unsalted):
         yield f"Record #{id} has lost its salt, and no erasure names it."
+    if receipt and f'"remains":"{remains_digest(db)}"' not in receipt[3]:
+        yield f"What is left of the erased records does not match the receipt #{receipt[0]}."
+
+
+def remains_digest(db: Connection) -> str:
+    """Erased records no longer match their own digests, so each receipt vouches for all that is left of them."""
+    whole = hashlib.sha256()
+    for id, kind, body in db.rows("SELECT id, kind, body FROM log WHERE salt IS NULL AND body != '{}' ORDER BY id"):
+        whole.update(f"{id} {kind} {body}\n".encode())
+    return whole.hexdigest()
 
 
 def _record_problems(row: Row, unsalted: set[int]) -> Iterator[str]:
@@ -57,13 +72,13 @@ def _record_problems(row: Row, unsalted: set[int]) -> Iterator[str]:
     try:
         record = codec.decode(id, tx, kind, body)
         sound = codec.lookups(record) == row[6:]
-    except (KgmemError, ValueError, TypeError, LookupError, AttributeError):
+    except _UNREADABLE:
         yield f"Record #{id} cannot be read."
         return
     if not sound:
         yield f"Record #{id} is filed under something other than its content."
-    if isinstance(record, Erasure) and salt is not None:
-        unsalted.difference_update(record.targets)
+    if isinstance(record, Erasure):
+        unsalted.difference_update(target for target in record.targets if target != id)
 
 
 def _conclusion_problems(db: Connection) -> Iterator[str]:
