@@ -3,7 +3,6 @@
 A header comes first, then each transaction followed by its records, then a closing line that shows nothing was cut off.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -79,18 +78,16 @@ def _to_stream(ledger: Ledger, stream: IO[str]) -> int:
 
 def _write(ledger: Ledger, stream: IO[str], escaped: re.Pattern[str]) -> int:
     with ledger.database.reading() as db:
-        head, entries, erased = log.head(db), iter(log.transactions(db)), hashlib.sha256()
+        head, entries = log.head(db), iter(log.transactions(db))
         stream.write(json.dumps({_MARK: FORMAT, "records": head.last_id}) + "\n")
         last = None
         for id, tx, kind, body, salt, digest, *_ in chain.from_iterable(log.pages(db)):
             if tx != last:
                 stream.write(json.dumps({"transaction": next(entries)._asdict()}) + "\n")
-            if salt is None:
-                erased.update(body.encode())
             last, body = tx, escaped.sub(lambda match: json.dumps(match[0])[1:-1], body)
             seal = f'"salt": {json.dumps(salt)}, "digest": "{digest}"'
             stream.write(f'{{"id": {id}, "tx": {tx}, "kind": "{kind}", "body": {body}, {seal}}}\n')
-        stream.write(json.dumps({"end": head.hash, "erased": erased.hexdigest()}) + "\n")
+        stream.write(json.dumps({"end": head.hash}) + "\n")
         return head.last_id
 
 
@@ -103,8 +100,7 @@ def is_export(path: Path) -> bool:
 def read_export(stream: TextIO, name: str) -> Iterator[Connection]:
     """An export's log in a database of its own, once its chain has been checked."""
     with transfer.scratch() as db:
-        # What is left of an erased record has no digest to vouch for it, so the closing line has one for them all.
-        erased, last, closing = hashlib.sha256(), log.NO_HEAD, None
+        last, closing = log.NO_HEAD, None
         for line, text in enumerate(stream, 1):
             if not text.strip():
                 continue
@@ -120,8 +116,7 @@ def read_export(stream: TextIO, name: str) -> Iterator[Connection]:
                 elif "end" in item:
                     closing = item
                 else:
-                    db.insert("log", [row := _row(item)])
-                    erased.update(row[3].encode() if row[4] is None else b"")
+                    db.insert("log", [_row(item)])
             except _Newer:
                 raise
             except (KgmemError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
@@ -131,8 +126,6 @@ def read_export(stream: TextIO, name: str) -> Iterator[Connection]:
         problems = chain_problems(db)
         if closing["end"] != last.hash or last.tx < 0:
             problems.append("Its last transaction is not the one that its closing line names.")
-        if closing.get("erased") != erased.hexdigest():
-            problems.append("What is left of its erased records does not match its closing line.")
         if problems:
             raise KgmemError(f"{name} was changed after it was exported. {problems[0]} {_UNCHANGED}")
         yield db

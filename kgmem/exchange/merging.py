@@ -12,10 +12,24 @@ from kgmem.exchange.options import Progress
 from kgmem.exchange.report import ImportReport
 from kgmem.exchange.table import shown
 from kgmem.exchange.writer import Writer
-from kgmem.model import Claim, Decay, Declaration, Link, Mark, Merge, Record, Retraction, Sentence, Source
+from kgmem.model import (
+    NO_DETAILS,
+    Claim,
+    Decay,
+    Declaration,
+    Erased,
+    Link,
+    Mark,
+    Merge,
+    Record,
+    Retraction,
+    Sentence,
+    Source,
+)
 from kgmem.store import codec, log, transfer
 from kgmem.store.connection import Connection
 from kgmem.store.ledger import Batch
+from kgmem.store.reach import is_skeleton
 
 _RENUMBERED = "The collection was in use, so the records have new ids and were recorded now, each with its own `said`."
 _DECAY = "Decay was left out, since it would also fade the memories that were here."
@@ -64,6 +78,11 @@ def _content(record: Record, parts: list[Record]) -> bytes:
     ).digest()
 
 
+def _outline(claim: Claim) -> bytes:
+    """A fingerprint of what erasing its value leaves of a claim."""
+    return b"outline" + _content(replace(claim, value=None, text=None, sentence=None, details=NO_DETAILS), [])
+
+
 class _Merger:
     def __init__(self, batch: Batch, source: Connection, progress: Progress | None) -> None:
         self._batch, self._source = batch, source
@@ -74,16 +93,12 @@ class _Merger:
         self._declared: dict[str, Declaration] = {}  # in the export, so far
         self._by_digest: dict[str, int] = {}
         self._by_content: defaultdict[bytes, list[int]] = defaultdict(list)
-        self._erased: set[int] = set()
-        self._sentences: dict[int, list[int]] = {}
         self._taken: set[int] = set()
+        self._gone: set[int] = set()  # erased here, whole
+        self._unsealed: set[int] = set()  # erased here, whole or in part
+        self._sentences: dict[int, list[int]] = {}
         self._retracted = 0
-        for record, digest, erased, parts in _units(batch.db):
-            self._by_digest[digest] = record.id
-            self._by_content[_content(record, parts)].append(record.id)
-            self._erased.update([record.id] if erased else [], (p.id for p in parts if not isinstance(p, Sentence)))
-            if parts:
-                self._sentences[record.id] = [part.id for part in parts if isinstance(part, Sentence)]
+        self._index(with_outlines=log.head(source).generation > 0)
 
     def merge(self) -> ImportReport:
         before = self._batch.head.last_id
@@ -101,21 +116,38 @@ class _Merger:
         notes = (*([_RENUMBERED] if added else []), *self._notes)
         return ImportReport("export", self._total, added, self._total - added, self._retracted, transactions, (), notes)
 
+    def _index(self, with_outlines: bool) -> None:
+        for record, digest, erased, parts in _units(self._batch.db):
+            self._by_digest[digest] = record.id
+            self._by_content[_content(record, parts)].append(record.id)
+            self._gone.update(own.id for own in (record, *parts) if isinstance(own, Erased))
+            if erased or (isinstance(record, Claim) and is_skeleton(record)):
+                self._unsealed.add(record.id)
+            if with_outlines and isinstance(record, Claim):
+                self._by_content[_outline(record)].append(record.id)
+            if parts:
+                self._sentences[record.id] = [part.id for part in parts if isinstance(part, Sentence)]
+
     def _recognise(self, unit: _Unit, id: int) -> None:
-        """The two logs share this very record. What was erased here stays erased."""
+        """The record is here already. Whichever side erased it, nothing is brought back."""
         self._taken.add(id)
-        for offset, record in enumerate([unit.record, *unit.parts]):
-            if id + offset not in self._erased:
-                self._ids[record.id] = id + offset
-                if not isinstance(record, Sentence) if offset else unit.erased:
-                    self._notes[_STILL_HERE] = None
+        here = range(id, id + 1 + len(unit.parts))
+        pairs = [(own, at) for own, at in zip([unit.record, *unit.parts], here, strict=True) if at not in self._gone]
+        self._ids.update((own.id, at) for own, at in pairs)
+        if (unit.erased and id not in self._unsealed) or any(isinstance(own, Erased) for own, _ in pairs):
+            self._notes[_STILL_HERE] = None
+
+    def _equal(self, fingerprint: bytes) -> int | None:
+        """A record here that says the same, and does not already stand for another of the export."""
+        return next((id for id in self._by_content.get(fingerprint, ()) if id not in self._taken), None)
 
     def _add(self, unit: _Unit, record: Record) -> None:
+        if isinstance(record, Claim) and is_skeleton(record) and (whole := self._equal(_outline(record))):
+            self._recognise(unit, whole)
+            return
         draft = self._writer.draft
         sentences = [part for part in unit.parts if isinstance(part, Sentence)]
-        equals = self._by_content.get(_content(record, unit.parts), [])
-        id = next((id for id in equals if id not in self._taken), None)
-        if id is not None:
+        if id := self._equal(_content(record, unit.parts)):
             self._taken.add(id)
             own = self._sentences.get(id, [])
         elif self._is_wanted(record):

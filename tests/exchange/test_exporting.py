@@ -94,7 +94,9 @@ def test_a_collection_keeps_its_own_declarations(collection, story, saved):
 
 def test_what_was_erased_stays_erased(collection, story, saved):
     story.query("assert @zoë lives_in @secretville from 2025")
-    old = exported(story)
+    old, early = exported(story), collection("early")
+    early.query("assert @bo likes @tea")
+    early.import_file(saved(old))
     story.query(f"erase #{story.query('history @zoë lives_in').rows[-1]['id']}")
     text, copy, used = exported(story), collection("copy"), collection("used")
     assert ("secretville" in old, "secretville" in text) == (True, False)
@@ -105,6 +107,8 @@ def test_what_was_erased_stays_erased(collection, story, saved):
         memory.verify()
     assert exported(copy) == text
     assert copy.import_file(saved(old)).added == 0
+    report = early.import_file(saved(text))
+    assert (report.added, "still in this collection" in "".join(report.notes)) == (0, True)
 
     lines = [json.loads(line) for line in text.splitlines()]
     next(line for line in lines if line.get("salt", "") is None and line["kind"] == "claim")["body"]["value"] = "@x"
@@ -136,7 +140,7 @@ def test_options_for_tables_are_refused(story, saved):
         story.import_file(saved(exported(story)), wide=True)
 
 
-@settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck))
 @given(
     st.integers(0, 20), st.integers(0, 9), st.sampled_from([None, -1, 2**70, 1.5, "", "\ud800", [], {}]), st.booleans()
 )

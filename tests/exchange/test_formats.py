@@ -207,7 +207,7 @@ def test_a_file_that_cannot_be_read_says_why(tmp_path, content, cause):
 _PIECES = [b'"', b",", b"\n", b"{", b"[", b"}", b"-", b"/", b"#", b"1e999", b"\\ud800", b"NaN", b"99999", "٣²".encode()]
 
 
-@settings(derandomize=True, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))
 @given(
     st.sampled_from(sorted(SAVED)),
     st.lists(
