@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from kgmem.models.embedders import load_embedder
+from kgmem import load_embedder
 
 
 class CachedEmbedder:

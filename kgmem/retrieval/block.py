@@ -42,7 +42,7 @@ class Block:
     def add(self, section: str, hit: Hit) -> int:
         """Returns the characters taken: none if the hit does not fit, or says what a line says already."""
         lines = self._lines[section]
-        line = _one_line(f"- {self._describe(hit, section)}")
+        line = one_line(f"- {self._describe(hit, section)}")
         room = self.room - 1 - (0 if lines else len(_HEADINGS[section]) + 1)
         # The best hit is worth showing in part.
         if len(line) > room >= _LEAST_EXCERPT and not any(self.hits[name] for name in _HEADINGS if name != "core"):
@@ -56,7 +56,7 @@ class Block:
 
     def add_concepts(self, concepts: Sequence[Concept]) -> None:
         for count in range(len(concepts), 0, -1):
-            line = _one_line("- " + ", ".join(f"{name} {weight:.2f}" for name, weight in concepts[:count]))
+            line = one_line("- " + ", ".join(f"{name} {weight:.2f}" for name, weight in concepts[:count]))
             if len(_CONCEPTS) + len(line) + 2 <= min(self._characters * _CONCEPT_SHARE, self.room):
                 self._concepts = [_CONCEPTS, line]
                 self.room -= len(_CONCEPTS) + len(line) + 2
@@ -112,6 +112,7 @@ class Block:
         return f"{Period(instant, instant + 1, unit)} ({distance})"
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
+    """Stored text with no line break, control code or tag of ours in it."""
     printable = text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
     return _TAG.sub("‹", " ".join(printable.split()))

@@ -11,6 +11,8 @@ from kgmem.retrieval.matching import Matcher, Matches
 
 _SEEDS = 3
 _BEAM = (6, 4, 2)  # facts kept at each hop
+_SHARES = (0.97, 0.75, 0.6)  # for the three facts of an entity that are most like the rest of the question
+_LIKE = 0.15  # the likeness that earns the whole share
 _HUB = 200  # an entity with more facts than this says nothing of any one of them
 
 
@@ -44,11 +46,10 @@ def expand(matcher: Matcher, matches: Matches, terms: tuple[int, ...]) -> list[S
         for origin, worth in frontier:
             for rows in _neighbours(matcher, origin, set(terms), crossed, linked_only=answered):
                 rows = rows[[row not in seen for row in rows.tolist()]]
-                share = 0.9 * max(len(rows), 1) ** -0.06
                 likeness = _likeness(matcher, rows, origin)
-                offers += [
-                    (worth * share * (1 + likeness[at]), Step(int(rows[at]), origin, share)) for at in best(likeness, 3)
-                ]
+                for at, most in zip(best(likeness, len(_SHARES)), _SHARES, strict=False):
+                    share = most * (0.6 + 0.4 * min(max(float(likeness[at]) / _LIKE, 0), 1))
+                    offers.append((worth * share, Step(int(rows[at]), origin, share)))
         kept = {step.row: (worth, step) for worth, step in sorted(offers)[-width:]}
         steps += [step for _, step in kept.values()]
         frontier = [(row, worth) for row, (worth, _) in reversed(kept.items())]

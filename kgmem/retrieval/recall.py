@@ -4,6 +4,7 @@ import numpy as np
 
 from kgmem import limits
 from kgmem.index.columns import key_of
+from kgmem.index.corpus import Corpus
 from kgmem.retrieval.block import CHARACTERS_PER_TOKEN, Block
 from kgmem.retrieval.hits import Concept, Hit, Recall
 from kgmem.retrieval.presenter import Presenter
@@ -26,6 +27,7 @@ def gather(search: Search, whole: Presenter, about: Value, budget: int, core: bo
         count = top_k or min(budget // _TOKENS_PER_HIT + 5, limits.TOP_K)
         found = search.hits(count, lambda hit: _is_usable(hit) and hit.id not in pinned_ids)
         found = [hit for hit in found if search.options.threshold is not None or _is_relevant(hit, search)]
+        found = _without_repeats(found, whole.scope.corpus)
     names = set(whole.scope.view.catalog.group(about.key))
 
     block = Block(budget * CHARACTERS_PER_TOKEN, search.valid)
@@ -64,6 +66,17 @@ def _is_relevant(hit: Hit, search: Search) -> bool:
 
 def _is_usable(hit: Hit) -> bool:
     return not hit.stale and not (hit.temporary and hit.salience < FADED)
+
+
+def _without_repeats(hits: list[Hit], corpus: Corpus) -> list[Hit]:
+    """Of a summary of near-repeats and the statements that it folds, only the first."""
+    links, group = corpus.links, {}
+    for hit in hits:
+        if hit.kind == "summary" and hit.source == "consolidate":
+            premises = corpus.rows.owner[links.earlier[links.record == hit.id]].tolist()
+            group.update(dict.fromkeys([hit.id, *premises], hit.id))
+    first = {group[hit.id]: hit for hit in reversed(hits) if hit.id in group}
+    return [hit for hit in hits if hit.id not in group or first[group[hit.id]] is hit]
 
 
 def _section(hit: Hit, names: set[str]) -> str:

@@ -42,7 +42,7 @@ def signals(question: Question, matcher: Matcher, matches: Matches, closeness: A
         fits = [np.maximum(_fit(date, starts, ends), told * _fit(date, said, said + 1)) for date in question.dates]
         found["period"] = np.max(fits, axis=0)
     elif question.landmark and (mark := _landmark(question, matcher, matches)) is not None:
-        side = moments < moments[mark] if "before" in question.cues else moments > moments[mark]
+        side = moments <= moments[mark] if "before" in question.cues else moments >= moments[mark]
         found["side"] = side * closeness
     contenders = np.flatnonzero(closeness >= _CONTENDER)
     if ordering and len(contenders) > 1:
