@@ -2,41 +2,45 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
-from kgmem import limits
 from kgmem.draft import drafting
 from kgmem.errors import KgmemError
 from kgmem.model import Message
 from kgmem.periods import Clock, Clocks, Time, system_clock
+from kgmem.reader import Known, Reader
+from kgmem.reads import stats
 from kgmem.reads.clocks import clocks_at
 from kgmem.results import Receipt, Result
-from kgmem.retrieval.hits import Hits, Recall, SearchOptions
-from kgmem.settings import load_settings
+from kgmem.settings import Settings, described, load_settings
 from kgmem.snapshot import Snapshot
 from kgmem.store.database import Database
 from kgmem.store.folders import find_store
 from kgmem.store.ledger import Ledger
-from kgmem.transaction import Transaction
-from kgmem.values import Value
+from kgmem.transaction import Given, Transaction
+from kgmem.upkeep import adding, editing, filing
+from kgmem.upkeep.caretaker import Caretaker
+from kgmem.upkeep.filing import Filing, checked_filing
+from kgmem.values import Value, entity_of
 
 if TYPE_CHECKING:
     from kgmem.exchange.report import ImportReport
+    from kgmem.forgetting import ErasureReceipt
+    from kgmem.index.columns import Array
     from kgmem.ingestion import Ingester
     from kgmem.language.console import Console
     from kgmem.models.embedders import Embedder
     from kgmem.retrieval.searcher import Searcher
 
-Known = Time | int | None
 Progress = Callable[[int, int], None]
 
 
-class Memory:
+class Memory(Reader):
     """One collection of a store. It may be shared by threads, and other processes may use the store meanwhile.
 
     Settings given as keywords override the environment and the store's settings file.
@@ -56,9 +60,12 @@ class Memory:
         named = {"embedder": embedder} if isinstance(embedder, str) else {}
         self._settings, self._origins = load_settings(self.path, {**settings, **named})
         self._embedder = None if isinstance(embedder, str) else embedder
+        if self._embedder:
+            self._origins["embedder"] = "argument"
         self._embed_on_ingest = True
         self._database = Database(self.path, collection, self._settings.lock_timeout)
         self._ledger = Ledger(self._database, clock)
+        self._caretaker = Caretaker(self._ledger, self._settings, self.path)
         self._searching: Searcher | None = None
         self._starting = threading.Lock()
 
@@ -95,6 +102,7 @@ class Memory:
     ) -> Receipt:
         """Keep messages whole, and extract and relate their facts. The keywords fill in what a message lacks."""
         messages = _messages(text, said=said, speaker=speaker, session=session, agent=agent, source=source)
+        self._check_model()
         return self._embedded(self._ingester.ingest(messages, recorded=recorded))
 
     def store(
@@ -109,6 +117,7 @@ class Memory:
     ) -> Receipt:
         """Keep text whole and searchable, with no extraction."""
         messages = _messages(text, said=said, speaker=speaker, session=session, agent=agent, source=source)
+        self._check_model()
         return self._embedded(self._ingester.ingest(messages, extract=False))
 
     def resume(self) -> Receipt:
@@ -140,80 +149,121 @@ class Memory:
             timeout=timeout,
         )
 
-    # Reading
+    # Managing
+
+    def add(
+        self,
+        text: str | int,
+        *,
+        said: Time | None = None,
+        session: str | None = None,
+        agent: str | None = None,
+        **filed: Unpack[Filing],
+    ) -> Receipt:
+        """A manual, permanent memory: of a text, or of the stored message with this id."""
+        changes = checked_filing(filed, self.path)
+        self._check_model()
+        if isinstance(text, int):
+            if (said, session, agent) != (None, None, None):
+                raise KgmemError("A stored message keeps its own said, session and agent. Leave them out.")
+            return self._embedded(self._caretaker.change(text, lambda draft: adding.pick(draft, text, changes)))
+        message = adding.checked_message(Message(text, said=said, session=session, agent=agent))
+        with drafting(self._ledger) as draft:
+            adding.add(draft, self._ingester.extract_into, message, changes)
+        return self._embedded(draft.receipt())
+
+    def edit(
+        self,
+        id: int,
+        text: str | None = None,
+        *,
+        value: Given | None = None,
+        because: str | None = None,
+        **filed: Unpack[Filing],
+    ) -> Receipt:
+        """A new text or value is a correction, with a new id. A change of filing keeps the id."""
+        changes, extract = checked_filing(filed, self.path), self._ingester.extract_into
+        receipt = self._caretaker.change(id, lambda d: editing.edit(d, extract, id, text, value, changes, because))
+        return self._embedded(receipt) if receipt.facts else receipt
+
+    def confirm(self, id: int) -> Receipt:
+        """A stale memory is still right: take its files as they are now."""
+        return self._caretaker.change(id, lambda draft: filing.confirm(draft, id, self.path))
+
+    def pin(self, id: int, pinned: bool = True) -> Receipt:
+        """Put a fact in the core profile, which recall and the primer begin with, or keep it out."""
+        return self._caretaker.change(id, lambda draft: filing.pin(draft, id, pinned))
+
+    # Upkeep
+
+    def decay(self, rate: float, *, dry_run: bool = False) -> Result:
+        """Lower the salience of every memory by a share. The rows are the temporary ones that leave recall."""
+        return self._caretaker.decay(rate, dry_run)
+
+    def consolidate(self, threshold: float = 0.9, *, dry_run: bool = False) -> Result:
+        """Fold near-repeats, whose cosine is at least the threshold, into summaries."""
+        return self._caretaker.consolidate(threshold, self._embed, dry_run)
+
+    def reflect(self, latest: int = 100, *, dry_run: bool = False) -> Result:
+        """Write insights from the latest memories: counted patterns, or prose if the extractor is an LLM."""
+        return self._caretaker.reflect(latest, dry_run)
+
+    def summarize(self, session: str, *, dry_run: bool = False) -> Result:
+        """Write the summary of a conversation."""
+        return self._caretaker.summarize(session, dry_run)
+
+    # Forgetting
+
+    def erase(
+        self,
+        target: int | str | Value | None = None,
+        *,
+        source: str | None = None,
+        because: str | None = None,
+        dry_run: bool = False,
+    ) -> "ErasureReceipt":
+        """Destroy, at all times, a claim or message by its id, an entity by its name, or a source."""
+        from kgmem.forgetting import erase
+
+        meant = entity_of(target) if isinstance(target, str) else target
+        return erase(self._ledger, meant, source=source, because=because, dry_run=dry_run)
+
+    forget = erase
+
+    def clear(self, *, because: str | None = None, dry_run: bool = False) -> "ErasureReceipt":
+        """Erase the whole collection."""
+        from kgmem.forgetting import clear
+
+        return clear(self._ledger, because=because, dry_run=dry_run)
+
+    # The store
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    def config(self) -> Result:
+        """Each setting, its value and where that came from."""
+        named = replace(self._settings, embedder=self._embedder.name) if self._embedder else self._settings
+        return Result(["setting", "value", "origin", "meaning"], described(named, self._origins), statement="config")
+
+    def collections(self) -> Result:
+        """The collections of the store, with their sizes in bytes."""
+        return stats.collections(self.path)
+
+    def backup(self, folder: str | os.PathLike[str]) -> tuple[str, ...]:
+        """Copy the whole store to a new folder. Returns the names of the collections."""
+        from kgmem.store.backup import backup
+
+        return backup(self.path, folder, self._settings.lock_timeout)
+
+    # Reading; the rest is in `Reader`
 
     def at(self, as_of: Time | None = None, known_at: Known = None) -> Snapshot:
         """An unchanging view. `known_at` is a time, or a transaction as its number or as "tx:40"."""
         with self._database.reading() as db:
             clocks = clocks_at(db, self._ledger.now(db), as_of, known_at)
         return Snapshot(self._database, clocks, self._searcher, self._read)
-
-    def search(
-        self,
-        question: str,
-        top_k: int = 10,
-        *,
-        as_of: Time | None = None,
-        known_at: Known = None,
-        all_versions: bool = False,
-        kinds: Iterable[str] | None = None,
-        **options: Unpack[SearchOptions],
-    ) -> Hits:
-        """Facts, events and passages that answer a question, best first."""
-        return self.at(as_of, known_at).search(question, top_k, all_versions=all_versions, kinds=kinds, **options)
-
-    def recall(
-        self,
-        question: str,
-        budget: int = 2000,
-        *,
-        about: str = "user",
-        as_of: Time | None = None,
-        known_at: Known = None,
-        core: bool = True,
-        top_k: int | None = None,
-        kinds: Iterable[str] | None = None,
-        **options: Unpack[SearchOptions],
-    ) -> Recall:
-        """A block for a prompt, of at most `budget` tokens."""
-        snapshot = self.at(as_of, known_at)
-        return snapshot.recall(question, budget, about=about, core=core, top_k=top_k, kinds=kinds, **options)
-
-    def history(
-        self, name: str | Value, predicate: str | None = None, *, as_of: Time | None = None, known_at: Known = None
-    ) -> Result:
-        """An entity's timeline, oldest first."""
-        return self.at(as_of, known_at).history(name, predicate)
-
-    def profile(self, name: str | Value, *, as_of: Time | None = None, known_at: Known = None) -> Result:
-        """What holds of an entity, by topic."""
-        return self.at(as_of, known_at).profile(name)
-
-    def entities(self, *, as_of: Time | None = None, known_at: Known = None) -> Result:
-        return self.at(as_of, known_at).entities()
-
-    def events(
-        self,
-        name: str | Value | None = None,
-        *,
-        during: Time | None = None,
-        as_of: Time | None = None,
-        known_at: Known = None,
-    ) -> Result:
-        """The timeline of events, each occurrence once."""
-        return self.at(as_of, known_at).events(name, during=during)
-
-    def graph(
-        self,
-        around: str | Value | None = None,
-        *,
-        hops: int = 2,
-        limit: int = limits.PATH_FACTS,
-        as_of: Time | None = None,
-        known_at: Known = None,
-    ) -> Any:
-        """The entities and the facts that join them, as a networkx MultiDiGraph."""
-        return self.at(as_of, known_at).graph(around, hops=hops, limit=limit)
 
     def verify(self) -> Result:
         """Check the hash chain, and replay the log against the stored rows. A fault is an error."""
@@ -252,6 +302,15 @@ class Memory:
         return Ingester(
             self._ledger, self._settings, self.path, lambda text: self.search(text, kinds=["fact", "event"])
         )
+
+    def _check_model(self) -> None:
+        if self._embed_on_ingest:
+            self._searcher().check_model()
+
+    def _embed(self, texts: Sequence[str]) -> "Array":
+        from kgmem.models.embedders import load_embedder, unit_vectors
+
+        return unit_vectors(self._embedder or load_embedder(self._settings.embedder, self._settings), texts)
 
     def _embedded(self, receipt: Receipt) -> Receipt:
         if receipt.tx is None or not self._embed_on_ingest:

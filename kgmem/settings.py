@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -15,6 +16,7 @@ FILE_NAME = "settings.toml"
 _WORDS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 # These name a store or hold a secret, so they are read from the environment alone.
 _OTHER_VARIABLES = ("KGMEM_DB", "KGMEM_COLLECTION", "KGMEM_API_KEY")
+_CREDENTIALS = re.compile(r"(?<=//)[^/]*(?=@)|(?<=\?).+")
 
 
 def _setting(default: Any, meaning: str, **bounds: Any) -> Any:
@@ -66,6 +68,16 @@ def load_settings(store: Path, arguments: Mapping[str, object]) -> tuple[Setting
 
 def meaning(name: str) -> str:
     return str(_FIELDS[name].metadata["meaning"])
+
+
+def described(settings: Settings, origins: Mapping[str, str]) -> list[dict[str, object]]:
+    """A row for each setting. An address is shown without its user, password and query, which may hold a key."""
+    rows: list[dict[str, object]] = []
+    for name in _FIELDS:
+        value = getattr(settings, name)
+        shown = _CREDENTIALS.sub("…", value) if name.endswith("_url") else value
+        rows.append({"setting": name, "value": shown, "origin": origins[name], "meaning": meaning(name)})
+    return rows
 
 
 def _read(path: Path) -> dict[str, object]:

@@ -1,14 +1,16 @@
 """All reads, at one pair of clocks."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Unpack
 
 from kgmem import limits
 from kgmem.claims import checked_predicate
 from kgmem.periods import Clocks, Time, datetime_of
-from kgmem.reads import entities, events, graph, history, profile
+from kgmem.reads import edges, entities, events, graph, history, memories, primer, profile, show, stats
 from kgmem.reads.clocks import period_in_words
+from kgmem.reads.memories import ListFilters, Shelf
 from kgmem.results import Result
 from kgmem.retrieval.hits import Hits, Recall, SearchOptions
 from kgmem.store.database import Database
@@ -100,6 +102,42 @@ class Snapshot:
         with self._database.reading() as db:
             return graph.graph(db, self._clocks, None if around is None else entity_of(around), hops, limit)
 
+    def list(self, *, limit: int = 50, offset: int = 0, **filters: Unpack[ListFilters]) -> Result:
+        """Memories, newest first."""
+        with self._shelf() as shelf:
+            return memories.listing(shelf, filters, limit, offset).result(self._clocks, "list")
+
+    def show(self, id: int | Iterable[int]) -> Result:
+        """All that is known of a memory, or of several: one row each."""
+        with self._shelf() as shelf:
+            return show.show(shelf, _ids(id)).result(self._clocks, "show")
+
+    def edges(self, about: str | Value | int | Iterable[int] | None = None) -> Result:
+        """The edges between claims: all, those of an entity, or those that touch some ids."""
+        if isinstance(about, Iterable) and not isinstance(about, str):
+            return self._read("edges", edges.edges, _ids(about))
+        return self._read("edges", edges.edges, entity_of(about) if isinstance(about, str) else about)
+
+    def primer(self, about: str | Value = "user", *, budget: int = primer.MOST_TOKENS) -> str:
+        """Markdown for a MEMORY.md: who, active projects and key preferences, in at most `budget` tokens."""
+        with self._shelf() as shelf:
+            return primer.primer(shelf, entity_of(about), budget)
+
+    def stats(self) -> stats.Stats:
+        with self._shelf() as shelf:
+            return stats.stats(shelf, self._database.files)
+
+    @contextmanager
+    def _shelf(self) -> Iterator[Shelf]:
+        with self._database.reading() as db:
+            yield Shelf(db, self._clocks, self._database.files.store)
+
     def _read(self, statement: str, read: Callable[..., Table], *arguments: object) -> Result:
         with self._database.reading() as db:
             return read(db, self._clocks, *arguments).result(self._clocks, statement)
+
+
+def _ids(given: int | Iterable[int]) -> tuple[int, ...]:
+    ids = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else (given,)
+    limits.checked_count(len(ids), "The number of ids", limits.TOP_K, least=0)
+    return ids

@@ -1,10 +1,12 @@
 """What holds of an entity, by topic."""
 
-from kgmem.model import TOPICS, Declaration
+from dataclasses import replace
+
+from kgmem.model import NO_DETAILS, TOPICS, Declaration
 from kgmem.periods import DAY, Clocks
 from kgmem.reads.entities import root_of
 from kgmem.reads.history import why_empty
-from kgmem.store import facts, trail
+from kgmem.store import facts, memories, trail
 from kgmem.store.catalog import catalog_at
 from kgmem.store.connection import Connection
 from kgmem.tables import Columns, Table
@@ -28,16 +30,19 @@ COLUMNS: Columns = {
 
 
 def profile(db: Connection, clocks: Clocks, entity: Value) -> Table:
-    """Lasting traits, and after them recent activity: the last month's events, and facts marked temporary."""
-    declarations = catalog_at(db, clocks.tx).declarations
-    holding = facts.holding(db, clocks, root_of(db, clocks, entity))
+    """Lasting traits, and after them recent activity: the last month's events, and temporary facts."""
+    catalog, root = catalog_at(db, clocks.tx), root_of(db, clocks, entity)
+    declarations, holding = catalog.declarations, facts.holding(db, clocks, root)
+    filed = memories.filed_apart(db, catalog.group(root))
     marks = trail.marks(db, clocks.tx, (held.claim for held in holding))
     ordered = []
     for held in holding:
         declaration, marked = declarations.get(held.predicate, _UNDECLARED), marks.get(held.claim, {})
-        core = declaration.core if marked.get("core") is None else marked["core"]
+        details = filed[held.claim].details if held.claim in filed else NO_DETAILS
+        details = replace(details, **marked) if marked else details
+        core = declaration.core if details.core is None else details.core
         if held.happened_to is None or held.happened_to > clocks.valid - RECENT or core:
-            lasting = held.happened_to is None and marked.get("durability") != "temporary"
+            lasting = held.happened_to is None and details.durability != "temporary"
             topic = declaration.topic or "other"
             place = not lasting, _PLACES.get(topic, len(_PLACES)), topic, held.predicate, held.valid_from, held.value
             cells = topic, held.predicate, held.what, held.valid_from, held.confidence, core, declaration.subtopic

@@ -1,0 +1,123 @@
+"""Memories that somebody asks for: a new text, or a stored message that is picked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from kgmem import limits
+from kgmem.claims import checked_details
+from kgmem.draft import Draft
+from kgmem.errors import KgmemError
+from kgmem.model import Claim, Declaration, Details, Message, Sentence, Source, When
+from kgmem.periods import Clocks, period_of
+from kgmem.store import facts, log, trail
+from kgmem.text.extraction import asks_to_remember
+from kgmem.upkeep.filing import Changes, claims_read, live_memory, mark, repeats
+from kgmem.values import value_of
+from kgmem.wording import fact_text
+
+Extract = Callable[[Draft, Sequence[Message]], None]
+
+_ASKED_FOR = {"origin": "manual", "durability": "permanent"}
+
+
+def checked_memory(text: object) -> str:
+    if not (checked := limits.checked_text(text, "A memory", limits.VALUE_CHARACTERS).strip()):
+        raise KgmemError("A memory needs some text, and this one is blank.")
+    return checked
+
+
+def checked_message(message: Message) -> Message:
+    """Checked before the store is opened, so that a bad one does not create it."""
+    checked_details({"session": message.session, "agent": message.agent})
+    if message.said is not None:
+        period_of(message.said)
+    return replace(message, text=checked_memory(message.text))
+
+
+class Reading:
+    """What the extractor makes of a text, tried on a draft that is never committed."""
+
+    def __init__(self, draft: Draft, extract: Extract, message: Message) -> None:
+        self._trial = trial = Draft(draft.batch)
+        extract(trial, [message])
+        self.source = next(record for record in trial.records if isinstance(record, Source))
+        self.claims = [record for record in trial.records if isinstance(record, Claim)]
+        self.notes = trial.notes
+        redacted = "".join(record.text for record in trial.records if isinstance(record, Sentence)).strip()
+        request = asks_to_remember(redacted)
+        self.text = (request and redacted[request.end() :]) or redacted
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it states no triple and takes nothing back."""
+        return all(
+            record.subject is None if isinstance(record, Claim) else isinstance(record, Source | Sentence | Declaration)
+            for record in self._trial.records
+        )
+
+    def write(self, draft: Draft, amend: Callable[[Claim], Claim], filing: Changes) -> list[Claim]:
+        """Log it in a draft that has no records yet. A plain text stays one fact, however many sentences it has."""
+        source = self.source
+        details = replace(source.details, **filing)
+        if self.is_plain:
+            note = Claim(value=value_of(self.text), when=When(), said=source.said, offset=source.offset)
+            draft.append(amend(replace(note, when=self.claims[0].when if self.claims else When(), details=details)))
+        for record in () if self.is_plain else self._trial.records:
+            if isinstance(record, Claim):
+                record = amend(replace(record, details=replace(record.details, **{**_ASKED_FOR, **filing})))
+            draft.append(replace(record, details=details) if isinstance(record, Source) else record)
+        return [record for record in draft.records if isinstance(record, Claim)]
+
+
+def add(draft: Draft, extract: Extract, message: Message, filing: Changes) -> None:
+    reading = Reading(draft, extract, message)
+    draft.notes += reading.notes
+    for claim in reading.write(draft, lambda claim: claim, filing):
+        # A search shows the claim that stands for a fact, so that one must carry the filing too.
+        for known in _known_as(draft, claim):
+            tags = tuple(dict.fromkeys(known.details.tags + claim.details.tags))
+            mark(draft, [known], {**filing, "tags": tags})
+            draft.notes.append(f"#{claim.id} repeats #{known.id}.")
+
+
+def pick(draft: Draft, id: int, filing: Changes) -> None:
+    """Make a stored message, and the facts that were read from it, manual and permanent."""
+    source, changes = live_memory(draft, id), {**_ASKED_FOR, **filing}
+    if not isinstance(source, Source):
+        raise KgmemError(f"#{id} is a memory already, not a message. `edit` changes how it is filed.")
+    sentences = [own for own in log.about(draft.batch.db, "sentence", [source.id]) if isinstance(own, Sentence)]
+    chosen = [own for own in sentences if id in (own.id, source.id)]
+    ids = {own.id for own in chosen}
+    claims = [claim for claim in claims_read(draft, source) if claim.sentence in ids and not claim.denial]
+    if len(chosen) == len(sentences):
+        mark(draft, [source], changes)
+    if claims:
+        mark(draft, {own.id: own for claim in claims for own in repeats(draft, claim)}.values(), changes)
+        draft.notes += (f"Kept #{claim.id}: {_text(draft, claim)}" for claim in claims)
+        return
+    whence = {name: getattr(source.details, name) for name in ("source", "session", "agent", "speaker")}
+    note = Claim(
+        value=value_of(checked_memory("".join(own.text for own in chosen))),
+        when=When(),
+        said=source.said,
+        offset=source.offset,
+        sentence=chosen[0].id,
+        # As a premise, the message takes this copy with it when any of its sentences is erased.
+        premises=(source.id,) if len(chosen) > 1 else (),
+        details=Details(**whence, **changes),
+    )
+    draft.append(note)
+
+
+def _known_as(draft: Draft, claim: Claim) -> list[Claim]:
+    """The claims that already stand for the same fact in the same words."""
+    if claim.subject is None or claim.value is None or claim.denial or claim.when.form == "on":
+        return []
+    db, clocks = draft.batch.db, Clocks(claim.said, draft.batch.head.tx, draft.recorded)
+    held = facts.holding(db, clocks, draft.catalog.root(claim.subject.key), claim.predicate)
+    known = trail.marked_claims(db, [own.claim for own in held if own.value == draft.catalog.root(claim.value.key)])
+    return [own for own in known.values() if fact_text(own) == fact_text(claim)]
+
+
+def _text(draft: Draft, claim: Claim) -> str:
+    return fact_text(claim, draft.catalog.declarations.get(claim.predicate or ""))
