@@ -1,1 +1,45 @@
-"""HTTP, MCP and the explorer."""
+"""The HTTP server, the explorer and the MCP server. Importing this package does not need the `server` extra."""
+
+import os
+from collections.abc import Callable
+from importlib.util import find_spec
+
+from kgmem.errors import KgmemError
+
+
+def serve(
+    path: str | os.PathLike[str] | None = None,
+    collection: str = "default",
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8642,
+    read_only: bool = False,
+    ready: Callable[[str], None] | None = None,
+) -> None:
+    """Serve a store until interrupted. `ready` is given the URL; `collection` serves requests that name none."""
+    _require("fastapi", "uvicorn")
+    from kgmem.server.access import Access
+    from kgmem.server.app import create_app
+    from kgmem.server.listening import Listener
+    from kgmem.server.pool import Pool
+
+    access = Access.from_environment(os.environ, read_only)
+    access.check_address(host)
+    Listener(create_app(Pool(path, collection), access), host, port, ready).listen()
+
+
+def run_mcp(
+    path: str | os.PathLike[str] | None = None, collection: str = "default", *, read_only: bool = False
+) -> None:
+    """Serve one collection to an MCP client over standard input and output, until the client leaves."""
+    _require("mcp")
+    from kgmem.memory import Memory
+    from kgmem.server.tools import create_server
+
+    with Memory(path, collection) as memory:
+        create_server(memory, read_only).run()
+
+
+def _require(*modules: str) -> None:
+    if missing := [name for name in modules if not find_spec(name)]:
+        raise KgmemError(f"Serving needs {' and '.join(missing)}. Run: pip install 'kgmem[server]'")

@@ -1,0 +1,48 @@
+"""The HTTP application: the routes, their errors, the guard in front of them, and the explorer."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import APIKeyHeader
+from starlette.responses import FileResponse
+from starlette.staticfiles import StaticFiles
+
+from kgmem.errors import KgmemError
+from kgmem.server import faults, own_routes, shared_routes
+from kgmem.server.access import Access
+from kgmem.server.guard import Guard
+from kgmem.server.pool import Pool
+
+_EXPLORER = Path(__file__).with_name("explorer")
+# This tells OpenAPI of the header. The guard is what checks it, before the body is read.
+_KEY = Security(APIKeyHeader(name="X-API-Key", auto_error=False))
+
+
+def create_app(pool: Pool, access: Access) -> FastAPI:
+    @asynccontextmanager
+    async def closing_the_pool(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        pool.close()
+
+    app = FastAPI(
+        title="kgmem",
+        version=shared_routes.VERSION,
+        summary="A bitemporal knowledge-graph memory",
+        lifespan=closing_the_pool,
+        generate_unique_id_function=lambda route: route.name,
+        # These two pages would load their scripts from other hosts.
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.pool = pool
+    app.add_middleware(Guard, access=access)
+    for kind in (KgmemError, RequestValidationError, Exception):
+        app.add_exception_handler(kind, faults.explained)
+    for router in (shared_routes.router, own_routes.router):
+        app.include_router(router, prefix="/api", responses=faults.RESPONSES, dependencies=[_KEY])
+    app.add_route("/", lambda _: FileResponse(_EXPLORER / "index.html"), include_in_schema=False)
+    app.mount("/explorer", StaticFiles(directory=_EXPLORER))
+    return app

@@ -1,0 +1,57 @@
+"""A request's way to its collection, within what its key allows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from kgmem.memory import Memory
+from kgmem.server import bounds
+from kgmem.server.access import Grant, RefusedError
+from kgmem.server.pool import Pool
+from kgmem.server.requests import Read, Scoped
+from kgmem.snapshot import Snapshot
+from kgmem.store.database import time_limit
+
+
+@dataclass(frozen=True)
+class Visit:
+    pool: Pool
+    grant: Grant | None
+    in_url: str | None  # the collection, if the URL names one
+
+    @property
+    def read_only(self) -> bool:
+        return not self.grant or self.grant.read_only
+
+    def collection(self, asked: Scoped) -> str:
+        if not self.grant:
+            raise RefusedError(401, "This needs an API key.")
+        named = {name for name in (self.in_url, asked.collection) if name is not None}
+        if len(named) > 1:
+            raise RefusedError(422, "The URL names one collection and the body another. Name it once.")
+        return self.grant.choose(next(iter(named), None), self.pool.default)
+
+    @contextmanager
+    def reading(self, asked: Read) -> Iterator[Snapshot]:
+        with self.pool.lend(self.collection(asked)) as memory, time_limit(bounds.SECONDS):
+            yield memory.at(asked.as_of, asked.known_at)
+
+    @contextmanager
+    def writing(self, asked: Scoped) -> Iterator[Memory]:
+        if self.read_only:
+            raise RefusedError(403, "This key or server is read-only. Use one that may write.")
+        with self.pool.lend(self.collection(asked)) as memory:
+            yield memory
+
+
+async def _visit(request: Request) -> Visit:
+    # A route with a body would pass over these in silence, and a misspelt collection must not mean the default one.
+    if request.method in ("POST", "PATCH") and (unknown := sorted(request.query_params.keys() - {"collection"})):
+        raise RefusedError(422, f"The URL cannot give {unknown[0][:100]!r}. Put the fields in the body.")
+    return Visit(request.app.state.pool, request.state.grant, request.query_params.get("collection"))
+
+
+Caller = Annotated[Visit, Depends(_visit)]

@@ -1,0 +1,28 @@
+// A list of memories, as Search, Browse and the overview show them.
+
+import { actions } from "./actions.js";
+import { el } from "./dom.js";
+import { day, period, shortened, words } from "./format.js";
+import { badge, entityLink, memoryLink } from "./parts.js";
+import { link } from "./view.js";
+
+export function memoryList(memories) {
+  return el("ul", { class: "memories" }, memories.map(item));
+}
+
+function item(memory) {
+  const { id, text, kind, category, tags, current, stale, disputed, said, passage, entities = [] } = memory;
+  const facts = [
+    badge(kind),
+    Boolean(category) && category !== kind && badge(words(category)),
+    !current && badge("not current"),
+    stale && badge("stale", true),
+    disputed && badge("disputed", true),
+    tags.map((tag) => el("a", { class: "badge", href: link("browse", { tag }) }, `#${tag}`)),
+    el("small", {}, [period(memory), said && `said ${day(said)}`].filter(Boolean).join(" · ")),
+    entities.map((name) => el("small", {}, entityLink(name))),
+  ];
+  const source = Boolean(passage) && passage !== text && el("blockquote", {}, shortened(passage, 240));
+  const body = el("div", {}, memoryLink(id, shortened(text, 400), "words"), source, el("div", { class: "row" }, facts));
+  return el("li", { class: !current && "past" }, body, actions(memory));
+}

@@ -1,0 +1,15 @@
+// The entities, those with most facts first.
+
+import { get } from "./api.js";
+import { card, empty, entityLink, field, filters, heading, notes, table } from "./parts.js";
+
+export async function entitiesPage({ containing }) {
+  const found = await get("entities", { containing, min_mentions: 0, limit: 200 });
+  const rows = found.entities.map((entity) => [entityLink(entity.entity_name), entity.current_mentions, entity.aliases]);
+  const content = [
+    heading("Entities", "Those with most facts come first", filters(field("Name contains", "containing", { value: containing }))),
+    notes(found.notes),
+    card(null, rows.length ? table(["Name", "Facts", "Aliases"], rows) : empty("No entities here", "Try another name, or move “known at”.")),
+  ];
+  return { title: "Entities", content };
+}

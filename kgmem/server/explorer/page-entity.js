@@ -1,0 +1,80 @@
+// One entity: what holds, how it changed, one slot on both clocks, and why.
+
+import { forget } from "./actions.js";
+import { NO_CLOCKS, get, query } from "./api.js";
+import { el } from "./dom.js";
+import { count, day, moment, words } from "./format.js";
+import { badge, button, card, chip, empty, entityLink, field, filters, heading, table } from "./parts.js";
+import { Scale, spanOf } from "./scale.js";
+import { overlaps, slotMap } from "./slotmap.js";
+import { timeline } from "./timeline.js";
+import { changed, link } from "./view.js";
+import { whyCard } from "./why.js";
+
+const MOST_ROWS = 200;
+
+export async function entityPage(view, clocks) {
+  const { name } = view;
+  const untilKnown = (error) => (error.status === 404 ? { rows: [], edges: [] } : Promise.reject(error));
+  const [audit, history, profile, near] = await Promise.all([
+    query("audit $name", { name }, NO_CLOCKS),
+    query("history $name", { name }, { as_of: null }).catch(untilKnown),
+    query("profile $name", { name }).catch(untilKnown),
+    get("neighbourhood", { entity: name, hops: 1 }).catch(untilKnown),
+  ]);
+  const span = spanOf(audit.rows.flatMap((row) => [row.valid_from, row.valid_to]));
+  const scale = new Scale(span);
+  const own = near.nodes?.[0].name ?? name;
+  const mentions = near.edges.filter((edge) => edge.value === own);
+  const graph = el("a", { class: "chip", href: link("graph", { name }) }, "Show in the graph");
+  const summary = `${count(profile.rows.length, "fact")} true at ${day(clocks.as_of)}, as known at ${moment(clocks.known_at)}`;
+  const bars = history.rows.length ? timeline(history.rows, scale, clocks.as_of) : empty("Nothing was known yet", "Move “known at” forward.");
+  const content = [
+    heading(own, summary, graph, button("Forget", () => forget({ entity: name }), "quiet writes")),
+    audit.rows.length > 0 && [
+      el("div", { class: "columns lopsided" }, profileCard(profile.rows, near.edges), card("Timeline", el("div", { class: "scroll" }, bars))),
+      await slotCards(view, audit.rows, scale, clocks, untilKnown),
+    ],
+    (mentions.length > 0 || !audit.rows.length) && mentionsCard(mentions),
+  ];
+  return { title: own, content, span: audit.rows.length ? span : undefined };
+}
+
+function profileCard(facts, edges) {
+  if (!facts.length) return card("Profile", empty("Nothing holds at this time", "The timeline shows when something does."));
+  const joining = new Set(edges.map((edge) => edge.id));
+  const rows = facts.slice(0, MOST_ROWS).map(({ id, predicate, value, valid_from: from, disputed }) => [
+    el("a", { class: "faint", href: changed({ slot: predicate, value }) }, words(predicate)),
+    el("span", {}, joining.has(id) ? entityLink(value) : String(value), " ", disputed && badge("disputed", true)),
+    from && el("time", { class: "faint" }, day(from)),
+  ]);
+  return card(["Profile", firstOf(facts)], el("div", { class: "scroll" }, table(["Predicate", "Value", "From"], rows)));
+}
+
+async function slotCards(view, versions, scale, clocks, untilKnown) {
+  const slots = Map.groupBy(versions, (row) => row.predicate);
+  const busiest = [...slots.keys()].reduce((a, b) => (slots.get(b).length > slots.get(a).length ? b : a));
+  const slot = slots.has(view.slot) ? view.slot : busiest;
+  const values = overlaps(slots.get(slot)) ? [...new Set(slots.get(slot).map((row) => String(row.value)))] : [];
+  const value = values.includes(view.value) ? view.value : values[0];
+  const shown = slots.get(slot).filter((row) => !values.length || String(row.value) === value);
+  const about = values.length ? "$name $slot $value" : "$name $slot";
+  const why = await query(`why ${about}`, { name: view.name, slot, ...(values.length && { value: shown[0].value }) }).catch(untilKnown);
+  const map = card(
+    ["What was believed, and when", el("small", {}, "Across: true at. Upward: known at. Click to go there.")],
+    el("div", { class: "row" }, [...slots.keys()].slice(0, 40).map((other) => chip(words(other), { slot: other, value: null }, other === slot))),
+    values.length > 0 && filters(field("Value", "value", { options: values, value })),
+    slotMap(shown, scale, clocks),
+  );
+  return el("div", { class: "columns lopsided" }, why.rows.length ? whyCard(why) : card("Why", empty("Nothing was known yet")), map);
+}
+
+function mentionsCard(edges) {
+  const rows = edges.slice(0, MOST_ROWS).map((edge) => [entityLink(edge.subject), words(edge.predicate)]);
+  const content = rows.length ? table(["Subject", "Predicate"], rows) : empty("No fact names it at this time", "Move “true at”.");
+  return card(["Named by others", firstOf(edges)], el("div", { class: "sheet" }, content));
+}
+
+function firstOf(rows) {
+  return rows.length > MOST_ROWS && el("small", {}, `the first ${MOST_ROWS}`);
+}

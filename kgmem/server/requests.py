@@ -1,0 +1,199 @@
+"""What the routes take. No field names a file, and a field that is not here is refused."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from kgmem import limits
+from kgmem.server import bounds
+
+Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS)]
+Label = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
+Time = Annotated[str, Field(min_length=1, max_length=200, examples=["2024-03"])]
+Text = Annotated[str, Field(max_length=limits.MESSAGE_CHARACTERS)]
+Question = Annotated[str, Field(max_length=limits.QUESTION_CHARACTERS)]
+Share = Annotated[float, Field(ge=0, le=1)]
+TopK = Annotated[int, Field(ge=1, le=bounds.TOP_K)]
+Rows = Annotated[int, Field(ge=1, le=bounds.ROWS)]
+Budget = Annotated[int, Field(ge=1, le=bounds.BUDGET, description="Tokens, at four characters each")]
+Id = Annotated[int, Field(ge=1, le=2**53)]
+Kind = Literal["fact", "event", "message", "summary", "insight"]
+Durability = Literal["permanent", "temporary"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class EntityName(Strict):
+    """A parameter that is an entity, where a string would be text."""
+
+    entity: Name
+
+
+Parameter = bool | int | float | str | EntityName | None
+
+
+class Scoped(Strict):
+    collection: Name | None = Field(None, description="The server's default, or the key's own, unless given")
+
+
+class Read(Scoped):
+    as_of: Time | None = Field(None, description="When it was true: an ISO date of any precision, or words")
+    known_at: Time | None = Field(None, description="When the store knew it: a time, or a transaction as tx:40")
+
+
+class Turn(Strict):
+    text: Text
+    role: Name = "user"
+    speaker: Name | None = None
+    said: Time | None = None
+    source: Label | None = None
+
+
+class Ingest(Scoped):
+    text: Text | None = Field(None, description="One message; give this or `messages`")
+    messages: list[Turn] | None = Field(None, max_length=bounds.ROWS)
+    session_key: Label | None = None
+    agent_id: Label | None = None
+    document_date: Label | None = Field(None, description="When it was said; now, unless given")
+    speaker: Name | None = Field(None, description='Who "I" is')
+    source: Label | None = None
+    extract: bool = Field(True, description="False keeps the text searchable and extracts nothing")
+
+
+class Search(Read):
+    query: Question
+    top_k: TopK = 20
+    current_only: bool = True
+    as_of_date: Label | None = Field(None, description="Another name for `as_of`")
+    include_source: bool = False
+    agent_id: Label | None = None
+    agent_id_prefix: Label | None = None
+    kinds: list[Kind] | None = None
+    categories: list[Name] | None = None
+    tags: list[Name] | None = None
+    entities: list[Name] | None = None
+    sessions: list[Name] | None = None
+    threshold: Share | None = Field(None, description="The least similarity")
+
+
+class Recall(Read):
+    query: Question
+    top_k: TopK = 5
+    agent_id: Label | None = None
+    budget: Budget = 2000
+    about: Name = "user"
+
+
+class Startup(Read):
+    agent_id: Label | None = Field(None, description="This agent's memories come first, and others' fill the rest")
+    queries: list[Question] = Field(
+        ["projects under way and their priorities", "decisions made lately", "open problems"], max_length=bounds.QUERIES
+    )
+    top_k_per_query: TopK = 3
+
+
+class Limited(Read):
+    limit: Rows = bounds.ROWS
+
+
+class Entities(Limited):
+    min_mentions: int = Field(1, ge=0)
+    containing: Label = Field("", description="Keeps the names and aliases that contain this")
+
+
+class Graph(Limited):
+    entity: Name | None = Field(None, description="Keeps the memories that name this entity")
+
+
+class Neighbourhood(Read):
+    entity: Name
+    hops: int = Field(2, ge=1, le=limits.HOPS)
+    limit: Rows = 1000
+
+
+class Events(Limited):
+    entity: Name | None = None
+    during: Time | None = None
+
+
+class Primer(Read):
+    about: Name = "user"
+    budget: Budget = 2000
+
+
+class Query(Read):
+    query: str = Field(max_length=limits.QUERY_CHARACTERS, examples=["find ?who lives_in ?city"])
+    params: dict[str, Parameter] = Field({}, description="The values of the script's $names")
+    read_only: bool = Field(False, description="Refuse a script that writes, whatever the key allows")
+    format: Literal["json", "csv"] = "json"
+
+
+class Listing(Read):
+    kind: list[Kind] = Field([], description="All but messages, unless given")
+    category: Name | None = None
+    tag: Name | None = None
+    entity: Name | None = None
+    agent: Name | None = None
+    session: Name | None = None
+    stale: bool = False
+    superseded: bool = False
+    limit: Rows = 50
+    offset: int = Field(0, ge=0, le=2**31)
+
+
+class Filing(Scoped):
+    category: Label | None = None
+    tags: list[Label] | None = None
+    importance: Share | None = None
+    durability: Durability | None = None
+
+
+class Addition(Filing):
+    text: Text
+    said: Time | None = None
+    session: Label | None = None
+    agent: Label | None = None
+
+
+class Edit(Filing):
+    text: Text | None = Field(None, description="New words, which make a correction with a new id")
+    value: bool | int | float | Text | None = Field(None, description="A new value, which does the same")
+    because: Label | None = None
+
+
+class Pin(Scoped):
+    pinned: bool = True
+
+
+class Trial(Scoped):
+    dry_run: bool = Field(False, description="Show what would change, and change nothing")
+
+
+class Clear(Trial):
+    because: Label | None = None
+
+
+class Forget(Clear):
+    """Give one of `id`, `entity` and `source`."""
+
+    id: Id | None = None
+    entity: Name | None = None
+    source: Name | None = None
+
+
+class Decay(Trial):
+    rate: Share
+
+
+class Consolidate(Trial):
+    threshold: Share = 0.9
+
+
+class Reflect(Trial):
+    latest: Rows = 100
+
+
+class Summarize(Trial):
+    session: Name

@@ -1,0 +1,163 @@
+"""The replies that keep ultramemory's fields. Its ids are text, so they are here too."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from kgmem.server.replies import Copied, Written
+
+
+class Remembered(BaseModel):
+    id: str
+    content: str
+    category: str
+    confidence: float
+
+
+class Extracted(Remembered):
+    entities: list[str]
+
+
+class Ingested(BaseModel):
+    memories: list[Extracted]
+    count: int
+    receipt: Written
+
+
+class Dated(Remembered):
+    kind: str
+    document_date: str | None = Field(description="The day it was said")
+    event_date: str | None = Field(description="The day it began or happened, if that was stated")
+    version: int
+    is_current: bool
+
+
+class Related(BaseModel):
+    relation: str = Field(description="updates, extends, contradicts, supports or derives")
+    context: str = Field(description="The relation in words, which tells its direction")
+    related_content: str
+    related_id: str
+
+
+class Found(Dated):
+    source_session: str | None
+    similarity: float
+    relations: list[Related]
+    source_chunk: str | None = Field(None, description="Only if asked for")
+    score: float
+    source: str | None
+    agent: str | None
+    said: datetime | None
+    valid_from: datetime | None
+    valid_to: datetime | None
+    entities: list[str]
+    tags: list[str]
+    disputed: bool
+    stale: bool
+
+
+class Results(BaseModel):
+    results: list[Found]
+    count: int
+    notes: list[str]
+
+
+class Recalled(BaseModel):
+    text: str
+    count: int
+    notes: list[str]
+
+
+class Context(BaseModel):
+    context: str
+    memory_count: int
+    queries: list[str]
+
+
+class Statistics(Copied):
+    total_memories: int = Field(validation_alias="memories")
+    current_memories: int = Field(validation_alias="current")
+    superseded_memories: int = Field(validation_alias="superseded")
+    relations: int
+    profiles: int
+    sessions: int
+    categories: dict[str, int]
+    kinds: dict[str, int]
+    messages: int
+    entities: int
+    retracted: int
+    stale: int
+    size: int = Field(description="Bytes on disk")
+    earliest: datetime | None = Field(description="When the first fact begins")
+    latest: datetime | None
+    tx: int
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    version: str
+    memories: int | None = Field(None, description="Null for a caller who lacks the key")
+    source_chunks: int | None = None
+
+
+class Past(Dated):
+    superseded_by: str | None
+    created_at: datetime | None
+    valid_from: datetime | None
+    valid_to: datetime | None
+
+
+class History(BaseModel):
+    history: list[Past]
+    notes: list[str]
+
+
+class Profile(BaseModel):
+    id: str
+    entity_name: str
+    static_profile: dict[str, Any] = Field(description="Lasting facts; several values of a predicate are a list")
+    dynamic_profile: dict[str, Any] = Field(description="Recent events and temporary facts")
+    updated_at: datetime | None
+    rows: list[dict[str, Any]]
+
+
+class Mentioned(BaseModel):
+    entity_name: str
+    entity_type: None = Field(None, description="An entity has no stored type")
+    mention_count: int
+    current_mentions: int
+    has_profile: bool
+    aliases: list[str]
+
+
+class Entities(BaseModel):
+    entities: list[Mentioned]
+    count: int
+    notes: list[str]
+
+
+class Node(Dated):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
+
+    session: str | None
+    agent: str | None
+    created_at: datetime | None
+
+
+class Edge(BaseModel):
+    model_config = Node.model_config
+
+    source: str
+    target: str
+    type: str
+    context: str
+    source_content: str
+    target_content: str
+
+
+class Graph(BaseModel):
+    nodes: list[Node]
+    edges: list[Edge]
+    notes: list[str]

@@ -1,0 +1,270 @@
+"""The routes that kgmem shares with ultramemory, whose clients work unchanged."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+
+from kgmem.errors import NotFoundError
+from kgmem.model import Message
+from kgmem.retrieval.block import one_line
+from kgmem.retrieval.hits import Hit
+from kgmem.server import bounds, requests
+from kgmem.server import shared_replies as replies
+from kgmem.server.access import RefusedError
+from kgmem.server.caller import Caller
+from kgmem.server.replies import Written, cut_note
+from kgmem.snapshot import Snapshot
+from kgmem.values import entity_key
+
+router = APIRouter()
+
+VERSION = version("kgmem")
+
+Row = Mapping[str, Any]
+Clocked = Annotated[requests.Read, Query()]
+
+_KINDS = ("fact", "event", "summary", "insight")
+_MOST_RELATIONS = 20
+_VERBS = {
+    "UPDATE": "updates",
+    "EXTEND": "extends",
+    "CONTRADICT": "contradicts",
+    "SUPPORT": "supports",
+    "DERIVE": "derives",
+}
+
+
+@router.post("/ingest")
+def ingest(asked: requests.Ingest, caller: Caller) -> replies.Ingested:
+    """Keep text whole, and extract and relate its facts."""
+    if (asked.text is None) == (asked.messages is None):
+        raise RefusedError(422, "Give either text or messages.")
+    with caller.writing(asked) as memory:
+        receipt = (memory.ingest if asked.extract else memory.store)(
+            [Message(**turn.model_dump()) for turn in asked.messages or ()] if asked.text is None else asked.text,
+            said=asked.document_date or None,
+            speaker=asked.speaker,
+            session=asked.session_key,
+            agent=asked.agent_id,
+            source=asked.source,
+        )
+    memories = [
+        replies.Extracted(**_remembered(fact._asdict()), entities=list(fact.entities)) for fact in receipt.facts
+    ]
+    return replies.Ingested(memories=memories, count=len(memories), receipt=Written.of(receipt))
+
+
+@router.post("/search", response_model_exclude_unset=True)
+def search(asked: requests.Search, caller: Caller) -> replies.Results:
+    """Facts, events and passages that answer a question, best first."""
+    with caller.reading(asked.model_copy(update={"as_of": asked.as_of or asked.as_of_date or None})) as snapshot:
+        hits = snapshot.search(
+            asked.query,
+            asked.top_k,
+            all_versions=not asked.current_only,
+            agents=asked.agent_id or None,
+            agent_prefix=asked.agent_id_prefix or None,
+            **asked.model_dump(include={"kinds", "categories", "tags", "entities", "sessions", "threshold"}),
+        )
+        relations = _relations(snapshot.edges([hit.id for hit in hits]))
+    results = [_found(hit, relations[hit.id], asked.include_source) for hit in hits]
+    return replies.Results(results=results, count=len(results), notes=list(hits.notes))
+
+
+@router.post("/recall")
+def recall(asked: requests.Recall, caller: Caller) -> replies.Recalled:
+    """A block of text for a prompt."""
+    with caller.reading(asked) as snapshot:
+        recalled = snapshot.recall(
+            asked.query, asked.budget, about=asked.about, top_k=asked.top_k, agents=asked.agent_id or None
+        )
+    return replies.Recalled(text=recalled.context, count=len(recalled.hits), notes=list(recalled.notes))
+
+
+@router.post("/startup-context")
+def startup_context(asked: requests.Startup, caller: Caller) -> replies.Context:
+    """The best memories for each of some questions, none of them twice."""
+    sections, seen = [], set[str]()
+    with caller.reading(asked) as snapshot:
+        for question in asked.queries:
+            most = min(asked.top_k_per_query + len(seen), bounds.TOP_K)
+            hits = snapshot.search(question, most, agents=asked.agent_id) if asked.agent_id else []
+            lines = [f"- [{hit.category or hit.kind}] {hit.text}" for hit in (*hits, *snapshot.search(question, most))]
+            if new := [line for line in dict.fromkeys(lines) if line not in seen][: asked.top_k_per_query]:
+                seen.update(new)
+                sections.append("\n".join(map(one_line, [f"## {question}", *new])))
+    return replies.Context(context="\n\n".join(sections), memory_count=len(seen), queries=asked.queries)
+
+
+@router.get("/stats")
+def stats(asked: Clocked, caller: Caller) -> replies.Statistics:
+    """What the collection holds, in counts."""
+    with caller.reading(asked) as snapshot:
+        return replies.Statistics.model_validate(snapshot.stats())
+
+
+@router.get("/health")
+def health(asked: Clocked, caller: Caller) -> replies.Health:
+    """Whether the server is up. It needs no key, but gives the counts only for one."""
+    if not caller.grant:
+        return replies.Health(version=VERSION)
+    counts = stats(asked, caller)
+    return replies.Health(version=VERSION, memories=counts.current_memories, source_chunks=counts.messages)
+
+
+@router.get("/history/{name:path}")
+def history(name: str, asked: Annotated[requests.Limited, Query()], caller: Caller) -> replies.History:
+    """The memories that name an entity, superseded ones too, oldest first. An unknown entity has none."""
+    with caller.reading(asked) as snapshot:
+        rows, notes = _memories(snapshot, name, asked.limit)
+        edges = snapshot.edges([row["id"] for row in rows])
+    successors = {edge["to_id"]: str(edge["from_id"]) for edge in edges if edge["relation"] == "UPDATE"}
+    rows.sort(key=lambda row: (row["valid_from"] or row["said"], row["id"]))
+    past = [
+        replies.Past(
+            **_dated(row),
+            superseded_by=None if row["current"] else successors.get(row["id"]),
+            created_at=row["recorded"],
+            valid_from=row["valid_from"],
+            valid_to=row["valid_to"],
+        )
+        for row in rows
+    ]
+    return replies.History(history=past, notes=notes)
+
+
+@router.get("/profile/{name:path}")
+def profile(name: str, asked: Clocked, caller: Caller) -> replies.Profile | None:
+    """What holds of an entity; null for an unknown one."""
+    with caller.reading(asked) as snapshot:
+        try:
+            rows = snapshot.profile(name).rows[: bounds.ROWS]
+        except NotFoundError:
+            return None
+        latest = snapshot.show(max(row["id"] for row in rows))[0] if rows else {}
+    return replies.Profile(
+        id=entity_key(name),
+        entity_name=name,
+        static_profile=_by_predicate(row for row in rows if row["lasting"]),
+        dynamic_profile=_by_predicate(row for row in rows if not row["lasting"]),
+        updated_at=latest.get("recorded"),
+        rows=rows,
+    )
+
+
+@router.get("/entities")
+def entities(asked: Annotated[requests.Entities, Query()], caller: Caller) -> replies.Entities:
+    """The entities, those that most facts name first."""
+    with caller.reading(asked) as snapshot:
+        rows = [row for row in snapshot.entities() if row["ever"] >= asked.min_mentions]
+    if part := entity_key(asked.containing)[1:]:
+        rows = [row for row in rows if any(part in entity_key(name)[1:] for name in (row["name"], *row["aliases"]))]
+    rows.sort(key=lambda row: (-row["facts"] - row["mentions"], -row["ever"]))
+    listed = [
+        replies.Mentioned(
+            entity_name=row["name"],
+            mention_count=row["ever"],
+            current_mentions=row["facts"] + row["mentions"],
+            has_profile=row["facts"] > 0,
+            aliases=row["aliases"],
+        )
+        for row in rows[: asked.limit]
+    ]
+    return replies.Entities(entities=listed, count=len(listed), notes=cut_note(len(rows), asked.limit))
+
+
+@router.get("/graph")
+def graph(asked: Annotated[requests.Graph, Query()], caller: Caller) -> replies.Graph:
+    """The latest memories as nodes, and the five edges between them."""
+    with caller.reading(asked) as snapshot:
+        rows, notes = _memories(snapshot, asked.entity, asked.limit)
+        listed = {row["id"] for row in rows}
+        edges = snapshot.edges(listed).rows
+        # An edge's other end may be a denial, a corrected claim or a message, and a node must stand for it.
+        ends = {edge[end] for edge in edges[: asked.limit] for end in ("from_id", "to_id")}
+        rows += snapshot.show(ends - listed).rows
+    rows.sort(key=lambda row: row["id"])
+    return replies.Graph(
+        nodes=[
+            replies.Node(**_dated(row), session=row["session"], agent=row["agent"], created_at=row["recorded"])
+            for row in rows
+        ],
+        edges=[
+            replies.Edge(
+                source=str(edge["from_id"]),
+                target=str(edge["to_id"]),
+                type=_VERBS[edge["relation"]],
+                context=_told(edge),
+                source_content=edge["from_text"],
+                target_content=edge["to_text"],
+            )
+            for edge in edges[: asked.limit]
+        ],
+        notes=[*notes, *cut_note(len(edges), asked.limit)],
+    )
+
+
+def _memories(snapshot: Snapshot, entity: str | None, limit: int) -> tuple[list[dict[str, Any]], list[str]]:
+    listed = snapshot.list(kind=_KINDS, entity=entity, superseded=True, limit=limit + 1)
+    notes = [f"These are the latest {limit:,} memories."] if len(listed) > limit else list(listed.notes)
+    return snapshot.show([row["id"] for row in listed.rows[:limit]]).rows, notes
+
+
+def _remembered(row: Row) -> dict[str, Any]:
+    category = row["category"] or row["kind"]
+    return {"id": str(row["id"]), "content": row["text"], "category": category, "confidence": row["confidence"]}
+
+
+def _dated(row: Row) -> dict[str, Any]:
+    is_dated = row["kind"] != "message" and row["precision"] != "heard"
+    return {
+        **_remembered(row),
+        "kind": row["kind"],
+        "document_date": _day(row["said"]),
+        "event_date": _day(row["valid_from"]) if is_dated else None,
+        "version": row["version"] or 1,
+        "is_current": row["current"],
+    }
+
+
+def _day(moment: datetime | None) -> str | None:
+    return moment.date().isoformat() if moment else None
+
+
+def _found(hit: Hit, relations: list[replies.Related], include_source: bool) -> replies.Found:
+    row = {name: getattr(hit, name) for name in Hit.__slots__}
+    asked_for = {"source_chunk": hit.passage or hit.text} if include_source else {}
+    return replies.Found(**{**row, **_dated(row), **asked_for}, source_session=hit.session, relations=relations)
+
+
+def _relations(edges: Iterable[Row]) -> dict[int, list[replies.Related]]:
+    """Each claim's edges, those that run from it first."""
+    related = defaultdict[int, list[replies.Related]](list)
+    for own, other in (("from", "to"), ("to", "from")):
+        for edge in edges:
+            if len(found := related[edge[f"{own}_id"]]) < _MOST_RELATIONS:
+                found.append(
+                    replies.Related(
+                        relation=_VERBS[edge["relation"]],
+                        context=_told(edge),
+                        related_content=edge[f"{other}_text"],
+                        related_id=str(edge[f"{other}_id"]),
+                    )
+                )
+    return related
+
+
+def _told(edge: Row) -> str:
+    verb = "derives from" if edge["relation"] == "DERIVE" else _VERBS[edge["relation"]]
+    return f"#{edge['from_id']} {verb} #{edge['to_id']}"
+
+
+def _by_predicate(rows: Iterable[Row]) -> dict[str, Any]:
+    values = defaultdict[str, list[object]](list)
+    for row in rows:
+        values[row["predicate"]].append(row["value"])
+    return {predicate: own[0] if len(own) == 1 else own for predicate, own in values.items()}
