@@ -65,7 +65,7 @@ def test_a_batch_of_turns_is_one_call_and_reads_are_none(memory, provider):
 def test_the_model_sees_the_nearest_facts_and_no_secret_or_code(memory, provider):
     provider.answers = [answer(MOVE), answer()]
     tell(memory)
-    memory.query('assert Wren note "the Oslo password is hunter22"')
+    memory.query('assert @Wren note "the Oslo password is hunter22"')
     memory.ingest("Wren lives in Oslo. My password is hunter22.\n```\nI am code.\n```")
     assert any("lives in Oslo" in fact["text"] for fact in provider.prompt["known"])
     assert "hunter22" not in json.dumps(provider.requests)
