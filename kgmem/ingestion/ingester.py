@@ -1,5 +1,6 @@
 """Storing messages, and the facts that an extractor reads in them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -17,7 +18,7 @@ from kgmem.results import Receipt
 from kgmem.settings import Settings
 from kgmem.store import catalog, extraction
 from kgmem.store.ledger import Ledger
-from kgmem.text.extraction import Extractor, asks_to_remember
+from kgmem.text.extraction import Extractor, Referent, asks_to_remember
 from kgmem.text.proposals import Fact, Known, LlmExtractor, Proposal, Utterance
 from kgmem.text.secrets import redact
 from kgmem.text.sentences import split_sentences
@@ -68,7 +69,7 @@ class Ingester:
         with self._ledger.database.reading() as db:
             sources = extraction.pending_sources(db)
             sentences = extraction.sentences_of(db, sources)
-        waiting = [(source, sentences[source.id]) for source in sources]
+        waiting: list[Stored] = [(source, sentences[source.id]) for source in sources]
         if not waiting or self._settings.extractor == "none":
             return Receipt(pending=tuple(source.id for source in sources))
         if self._settings.extractor != "local":
@@ -141,12 +142,25 @@ class Ingester:
         if not stored:
             return []
         writer = Writer(draft, self._vocabulary)
-        relatives = KnownRelatives(writer.known, (name for name, term in self._vocabulary.items() if term.relatives))
+        relatives = KnownRelatives(
+            writer.known, (name for name, term in self._vocabulary.items() if term.relatives or name == "works_at")
+        )
         read: list[tuple[Source, Sequence[Proposal]]] = []
+        people: dict[tuple[str | None, str | None], list[Referent]] = defaultdict(list)
         failed = []
         for source, sentences in stored:
             try:
-                read.append((source, extractor.read(_utterance(source, sentences), relatives, remember=remember)))
+                read.append(
+                    (
+                        source,
+                        extractor.read(
+                            _utterance(source, sentences),
+                            relatives,
+                            people[source.details.session, source.details.speaker],
+                            remember=remember,
+                        ),
+                    )
+                )
             except StoreError:
                 raise
             except Exception as error:

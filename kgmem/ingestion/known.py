@@ -1,4 +1,4 @@
-"""What a collection already holds in the slots that a transaction is about to touch, that transaction's claims included."""
+"""What the slots that a transaction touches already hold, with that transaction's own claims."""
 
 import re
 from collections import defaultdict
@@ -42,10 +42,10 @@ class Shelf:
         """The key under which the slot has this value, if only capitals or a plural differ."""
         return key if key in self.claims or key[0] not in (ENTITY, TEXT) else self._spellings.get(_spelling(key), key)
 
-    def described_by(self, key: str) -> list[str]:
-        """The values that a description could mean: "the kayak" for "red kayak". A name means only itself."""
+    def described_by(self, key: str, names: bool = False) -> list[str]:
+        """The values that a description could mean: "the kayak" for "red kayak". Only for goods may it be a name."""
         words = content_words(key[1:])
-        if key[0] != TEXT or not words:
+        if not words or not (key[0] == TEXT or (names and key[0] == ENTITY)):
             return []
         found = dict.fromkeys(other for word in (words[0], words[-1]) for other in self._by_word.get(word, ()))
         return [
@@ -95,7 +95,9 @@ class Known:
     def add(self, claim: Claim) -> None:
         self._records[claim.id] = claim
         if claim.subject and claim.predicate:
-            self.shelf(claim.subject, claim.predicate).add(Evidence(claim, claim.value and self.key(claim.value)))
+            self.shelf(claim.subject, claim.predicate).add(
+                Evidence(claim, self.key(claim.value) if claim.value else None)
+            )
 
     def key(self, value: Value) -> str:
         return self._draft.batch.catalog.root(value.key)

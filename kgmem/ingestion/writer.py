@@ -79,6 +79,8 @@ class Writer:
         lane = self._lane(shelf, shelf.same(self.known.key(claim.value)))
         if lane and lane[0].value != self.known.key(claim.value):
             claim = replace(claim, value=self.known.value(lane[0]))
+        if claim.predicate == "job_title" and claim.when == UNDATED and fact.action == "assert":
+            claim = self._in_full(claim, shelf)
         if cardinality == "event":
             self._link(self._log(claim), fact.links)
             return
@@ -114,7 +116,7 @@ class Writer:
         key = self.known.key(claim.value) if claim.value else ""
         if lane := self._lane(shelf, shelf.same(key), None):
             return lane
-        described = shelf.described_by(key) or self._told_of(claim, shelf)
+        described = shelf.described_by(key, claim.predicate == "owns") or self._told_of(claim, shelf)
         lanes = [lane for other in described if (lane := self._lane(shelf, other, None)) and not lane[-1].denial]
         return lanes[0] if len(lanes) == 1 else []
 
@@ -128,13 +130,30 @@ class Writer:
     def _is_old_news(self, claim: Claim, shelf: Shelf) -> bool:
         """ "My bike" adds nothing to a slot that has a bike, and must not bring back one that was sold."""
         key = self.known.key(claim.value) if claim.value else ""
-        keys = [key, *shelf.described_by(key), *self._told_of(claim, shelf)]
+        keys = [key, *shelf.described_by(key, claim.predicate == "owns"), *self._told_of(claim, shelf)]
         return any(other.rank[0] <= claim.said for key in keys for other in self._lane(shelf, key))
 
+    def _in_full(self, claim: Claim, shelf: Shelf) -> Claim:
+        """A senior pastor who says "I am a pastor" has not changed jobs."""
+        last = self._last(claim, shelf)
+        if (
+            last
+            and last.value
+            and claim.value
+            and last.end > claim.said
+            and set(content_words(claim.value.text)) < set(content_words(last.value[1:]))
+        ):
+            return replace(claim, value=self.known.value(last), text=None)
+        return claim
+
+    def _last(self, claim: Claim, shelf: Shelf) -> Evidence | None:
+        """What was last asserted of a slot before this claim was said."""
+        earlier = (other for key in shelf.claims for other in self._lane(shelf, key))
+        return max((c for c in earlier if not c.denial and c.rank[0] < claim.said), key=lambda c: c.rank, default=None)
+
     def _corrected(self, claim: Claim, shelf: Shelf) -> Claim:
-        earlier = [c for key in shelf.claims for c in self._lane(shelf, key) if not c.denial and c.rank[0] < claim.said]
-        last = max(earlier, key=lambda other: other.rank, default=None)
-        old = last and self.known.record(last.id)
+        last = self._last(claim, shelf)
+        old = self.known.record(last.id) if last else None
         if last is None or old is None or old.value == claim.value:
             return claim
         self._retract([last], "corrected")

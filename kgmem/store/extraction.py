@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from kgmem.model import Sentence, Source
-from kgmem.store import log
+from kgmem.store import log, trail
 from kgmem.store.connection import Connection, among
 
 
@@ -12,8 +12,8 @@ def pending_sources(db: Connection, ids: Collection[int] | None = None) -> list[
     flagged = """contains(body, '"pending":true')"""
     marks = f"SELECT target FROM log WHERE kind = 'mark' AND {flagged}"
     condition = f"({flagged} OR id IN ({marks}))" if ids is None else among("id", ids)
-    found = log.marked(db, {record.id: record for record in log.select(db, f"kind = 'source' AND {condition}")})
-    return [record for record in found.values() if isinstance(record, Source) and record.details.pending]
+    found = trail.marked(db, [id for (id,) in db.rows(f"SELECT id FROM log WHERE kind = 'source' AND {condition}")])
+    return [record for _, record in sorted(found.items()) if isinstance(record, Source) and record.details.pending]
 
 
 def sentences_of(db: Connection, sources: Collection[Source]) -> dict[int, list[str]]:

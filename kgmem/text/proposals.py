@@ -7,9 +7,15 @@ from typing import Literal, Protocol
 from kgmem.model import Cardinality, Declaration, Relation, When
 from kgmem.values import Value
 
-# deny: it does not hold, from `when`. dispute: it is not so, and nothing says that it changed. end: deny it if it is known.
-# retract: it was never true. correct: this replaces what was last said of its slot. cancel: a plan is called off.
-Action = Literal["assert", "deny", "dispute", "end", "retract", "correct", "cancel"]
+Action = Literal[
+    "assert",
+    "deny",  # it does not hold, from `when`
+    "dispute",  # it is not so, and nothing says that it changed
+    "end",  # deny it, but only if it is known
+    "retract",  # it was never true
+    "correct",  # this replaces what was last said of its slot
+    "cancel",  # a plan is called off
+]
 
 EVENT_TYPES = ("activity", "plan", "milestone", "preference", "social")
 CATEGORIES = ("person", "preference", "project", "decision", "event", "insight")

@@ -15,7 +15,7 @@ from kgmem.text.proposals import EVENT_TYPES
 _PHRASINGS = ("states", "starts", "ends", "relatives")
 _FIELDS: dict[str, type] = {
     **dict.fromkeys(("cardinality", "topic", "subtopic", "category", "phrase", "opposite", "event_type"), str),
-    **dict.fromkeys(("core", "starter"), bool),
+    **dict.fromkeys(("core", "starter", "things"), bool),
     **dict.fromkeys(_PHRASINGS, list),
 }
 _CHOICES = {"cardinality": ("one", "many", "event"), "topic": TOPICS, "event_type": EVENT_TYPES}
@@ -33,6 +33,7 @@ class Term:
     relatives: tuple[str, ...] = ()  # nouns for the person who is its value: "sister"
     opposite: str | None = None  # the predicate that the same value cannot also have
     event_type: str | None = None
+    things: bool = False  # whether its subject may be a thing, and not only a person
 
 
 Vocabulary = Mapping[str, Term]
@@ -93,4 +94,14 @@ def _term(name: str, table: Mapping[str, Any]) -> Term:
         phrase=table.get("phrase"),
     )
     starter = table.get("starter", False)
-    return Term(declaration, starter, states, starts, ends, relatives, table.get("opposite"), table.get("event_type"))
+    return Term(
+        declaration,
+        starter,
+        states,
+        starts,
+        ends,
+        relatives,
+        table.get("opposite"),
+        table.get("event_type"),
+        table.get("things", False),
+    )

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from kgmem.text.extraction.lexicon import Verb, guess_verb, kind_word, lexicon, singular, words
+from kgmem.text.extraction.lexicon import Verb, guess_verb, kind_word, words
 from kgmem.text.extraction.phrases import Phrase, phrase_at
-from kgmem.text.extraction.tokens import NOUNISH, TIMES, Token, at
+from kgmem.text.extraction.tokens import END, NOUNISH, TIMES, Token, at
 
 _SUBJECTS = frozenset(("i", "we", "he", "she", "they"))
 _ASIDES = frozenset(("ADV", "NOT")) | TIMES
@@ -17,13 +17,15 @@ _BE = Verb("be", frozenset(("base",)))
 
 @dataclass(slots=True)
 class Clause:
-    """Built up while a sentence is read. The verbs are tokens `first` up to `rest`, and the complement runs on to `end`."""
+    """Built up while a sentence is read. The verbs are the tokens from `first`, the complement those from `rest`."""
 
     start: int
     first: int
+    verbs_end: int = 0
     rest: int = 0
     end: int = 0
     subject: Phrase | None = None  # None for a dropped "I": "Moved to Oslo."
+    partner: Phrase | None = None  # Mia, in "Jared and Mia live here"
     qualifier: Phrase | None = None  # "the budget for the kitchen"
     verb: str = ""
     tense: str = "present"  # present, past or future
@@ -34,6 +36,7 @@ class Clause:
     able: bool = False  # "can"
     unreal: bool = False
     hedged: bool = False  # "I think", "she said"
+    fronted: Phrase | None = None  # the object, in "the camera I bought"
     adverbs: set[str] = field(default_factory=set)
 
     @property
@@ -66,7 +69,7 @@ def _clause_at(tokens: Sequence[Token], index: int, previous: Clause | None) -> 
     before = at(tokens, lead)
     if token.word in ("who", "which") and (clause := _verbs(tokens, Clause(index, index + 1))):
         clause.subject = _antecedent(tokens, index) if token.word == "who" else None
-        clause.unreal = clause.unreal or clause.subject is None or before.tag == "END"
+        clause.unreal |= clause.subject is None or before.tag == "END" or bool(clause.subject.kind("workplace"))
         return clause
     if token.tag in _ASIDES:
         return None
@@ -85,7 +88,28 @@ def _clause_at(tokens: Sequence[Token], index: int, previous: Clause | None) -> 
     clause = _with_subject(tokens, index)
     if clause:
         clause.adverbs.update(token.word for token in tokens[lead + 1 : index])
-        _subordinate(clause, before, previous if governed or before.word in ("that", "like") else None)
+        lead_in = at(tokens, lead - 1)
+        reason = (before.word == "why" and lead_in.tag == "BE") or (
+            before.word == "where"
+            and lead_in.tag in (*NOUNISH, "COMMA")
+            and lead_in.verb is None
+            and lead_in.word not in words("fiction")
+        )
+        _subordinate(
+            clause, END if reason else before, previous if governed or before.word in ("that", "like") else None
+        )
+        if not governed and token.word in _SUBJECTS and (before.tag in NOUNISH or before.word in ("that", "which")):
+            clause.fronted = _antecedent(tokens, lead if before.tag not in NOUNISH else index)
+        # In a list, "the fiction books to the top" has no verb.
+        listed = previous and before.tag in ("CONJ", "COMMA") and clause.subject and clause.subject.head.tag == "WORD"
+        if (
+            listed
+            and tokens[clause.first].can_be("s", "base")
+            and clause.subject
+            and clause.subject.determiner.tag != "POSS"
+            and clause.verb != "have"
+        ):
+            return None
     return clause
 
 
@@ -105,9 +129,6 @@ def _subordinate(clause: Clause, before: Token, governor: Clause | None) -> None
         clause.hedged = not vouched
         doubted = governor.verb in words("doubting") or (governor.negated and governor.verb != "forget")
         clause.unreal |= doubted or (not vouched and (clause.tense == "future" or governor.tense == "past"))
-    elif before.tag in NOUNISH and before.word not in words("vouching") and before.word not in words("mood"):
-        # "the camera I bought": the verb's object lies before it.
-        clause.hedged = True
     elif governor and before.word == "that":
         clause.unreal |= governor.negated or governor.unreal
 
@@ -120,12 +141,18 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
     finite = token.tag in ("BE", "MODAL") or token.word in ("have", "has", "had", "do", "does", "did")
     if after.tag == "PRON" and (finite or after.word != "it"):
         return None
+    if token.word == "having" and after.can_be("done") and previous and before.tag == "COMMA":
+        return _verbs(tokens, Clause(index, index, subject=previous.subject, unreal=previous.unreal))
     if previous is None or before.tag == "BREAK":
         dropped = (token.can_be("past") and not token.can_be("base")) or token.word in ("am", "been", "love", "hate")
         if not dropped or after.word in ("by", "on") or token.word in words("mood") - {"used", "finished"}:
             return None
         return _verbs(tokens, Clause(lead + 1, lead + 1))
-    if before.word in ("or", "nor"):
+    if (
+        before.word in ("or", "nor")
+        or (token.word == "like" and before.word not in ("and", "but"))
+        or token.word in words("naming")
+    ):
         return None
     form = at(tokens, previous.rest - 1).verb or _BE
     takes_object = after.tag in ("DET", "POSS", "NAME", "NUM", "OBJ", "PRON", "QUOTE")
@@ -139,22 +166,24 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
         )
     alike = token.can_be(*form.forms) or previous.verb == "be" or previous.progressive
     simple_past = token.can_be("past") and not token.can_be("base")
-    present = (
-        verbal
-        and (alike or takes_object)
-        and (after.tag != "WORD" or not after.can_be("s", "past"))
-        and previous.tense == "present"
+    marked = before.tag == "CONJ" and (
+        at(tokens, index - 1).word in words("changed") or token.word in words("standing")
     )
-    if (
-        not (finite or (simple_past and verbal) or present)
-        or (any(
+    compound = after.tag == "WORD" and any(other.tag == "PREP" for other in tokens[previous.rest : lead])
+    parallel = (alike or takes_object) and previous.tense == "present" and not compound
+    present = verbal and (marked or parallel) and (after.tag != "WORD" or not after.can_be("s", "past"))
+    if not (finite or (simple_past and verbal) or present) or (
+        any(
             token.word == "to" and at(tokens, i + 1).can_be("base")
             for i, token in enumerate(tokens[previous.rest : lead], previous.rest)
         )
-        and not (finite or simple_past))
+        and not (finite or simple_past)
     ):
         return None
-    clause = _verbs(tokens, Clause(lead + 1, lead + 1, subject=previous.subject, qualifier=previous.qualifier))
+    clause = _verbs(
+        tokens,
+        Clause(lead + 1, lead + 1, subject=previous.subject, partner=previous.partner, qualifier=previous.qualifier),
+    )
     if clause:
         clause.unreal |= previous.unreal and before.word != "but"
         clause.perfect |= previous.perfect and simple_past
@@ -162,7 +191,7 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
 
 
 def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
-    if tokens[start].tag == "THIS" and (clause := _verbs(tokens, Clause(start, start + 1, unreal=True))):
+    if at(tokens, start).tag == "THIS" and (clause := _verbs(tokens, Clause(start, start + 1, unreal=True))):
         return clause
     longest = phrase_at(tokens, start, len(tokens))
     if longest is None:
@@ -172,8 +201,22 @@ def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
         if subject and subject.end == end and subject.words and _is_finite(tokens, end, subject):
             return _verbs(tokens, Clause(start, end, subject=subject))
     link = at(tokens, longest.end)
-    if link.word == "and" and at(tokens, longest.end + 1).word == "i" and at(tokens, start - 1).tag == "END":
+    if longest.head.word == "me" and link.word == "and" and (other := _with_subject(tokens, start + 2)):
+        return replace(other, start=start, subject=longest, qualifier=None)
+    if (
+        link.word == "and"
+        and at(tokens, longest.end + 1).word == "i"
+        and at(tokens, start - 1).tag in ("END", "COMMA", "BREAK", "DATE")
+    ):
         return _verbs(tokens, Clause(start, longest.end + 2, subject=phrase_at(tokens, longest.end + 1, len(tokens))))
+    if (
+        link.word == "and"
+        and longest.is_name
+        and at(tokens, longest.end + 1).tag == "NAME"
+        and at(tokens, start - 1).tag in ("END", "BREAK", "DATE")
+    ):
+        partner = phrase_at(tokens, longest.end + 1, longest.end + 2)
+        return _verbs(tokens, Clause(start, longest.end + 2, subject=longest, partner=partner))
     if longest.head.tag not in NOUNISH or not (
         link.tag == "COMMA" or link.word in ("for", "from", "in", "on", "at", "with", "to")
     ):
@@ -212,6 +255,8 @@ def _is_finite(tokens: Sequence[Token], index: int, subject: Phrase) -> bool:
     ):
         return True
     pronoun = subject.head.tag == "PRON"
+    if token.word in words("naming") and not pronoun and not subject.is_name:
+        return False
     if (
         token.tag == "WORD"
         and token.verb is None
@@ -261,6 +306,7 @@ def _verbs(tokens: Sequence[Token], clause: Clause) -> Clause | None:
         following = _auxiliary(tokens, token, _skip(tokens, index + 1, trial), trial)
         if following is None:
             clause.verb, clause.rest = (verb or _BE).lemma, index + 1
+            clause.unreal |= clause.verb in ("have", "get") and at(tokens, index + 1).word == "to"
             if (
                 clause.verb == "get"
                 and clause.perfect
@@ -296,7 +342,7 @@ def _auxiliary(tokens: Sequence[Token], token: Token, index: int, clause: Clause
         clause.progressive = True
     elif (
         lemma == "have"
-        and (following.can_be("done") or following.word == "been")
+        and (following.can_be("done") or following.word in ("been", "got"))
         and not (following.can_be("base") and beyond.tag == "WORD")
     ):
         clause.perfect = True
@@ -323,7 +369,6 @@ def _auxiliary(tokens: Sequence[Token], token: Token, index: int, clause: Clause
         clause.phase = "stop" if lemma == "give" else ""
         return index + 1
     else:
-        clause.unreal |= infinitive and lemma == "have"
         return None
     return index
 
@@ -339,14 +384,19 @@ def _skip(tokens: Sequence[Token], index: int, clause: Clause) -> int:
 def _antecedent(tokens: Sequence[Token], index: int) -> Phrase | None:
     end = index - (at(tokens, index - 1).tag == "COMMA")
     for start in range(max(0, end - 6), end):
-        if (phrase := phrase_at(tokens, start, end)) and phrase.end == end and tokens[start].verb is None:
+        if (
+            (phrase := phrase_at(tokens, start, end))
+            and phrase.end == end
+            and (tokens[start].verb is None or start == end - 1)
+            and phrase.head.tag in NOUNISH
+        ):
             return phrase
     return None
 
 
 def _close(tokens: Sequence[Token], clause: Clause, limit: int) -> None:
     """Finds where the complement ends, and takes in the adverbs that lie in it."""
-    end = clause.rest
+    end = clause.verbs_end = clause.rest
     while (
         end < limit and tokens[end].tag not in ("BREAK", "SUB", "REL") and tokens[end].word not in ("but", "so", "that")
     ):
@@ -383,7 +433,9 @@ def _doubted(tokens: Sequence[Token], clauses: Sequence[Clause]) -> list[bool]:
         opening = before.tag in _BOUNDARIES or before.tag == "ADV"
         auxiliary = token.tag in ("BE", "MODAL") or token.word in ("do", "does", "did", "have", "has")
         inverted = auxiliary and after.tag == "PRON" and after.word != "it"
-        if token.word in words("supposing") or (before.word == "should" and token.word == "say"):
+        if token.word in words("tasks") and (before.tag == "END" or before.word in ("please", "you")):
+            doubting = True
+        elif token.word in words("supposing"):
             doubting = True
             # "I will move if I get the job" is no plan yet; "I wonder if" casts no doubt backwards.
             if (main := owners.get(index)) and main.verb not in words("talk"):
@@ -394,7 +446,3 @@ def _doubted(tokens: Sequence[Token], clauses: Sequence[Clause]) -> list[bool]:
             doubting = False
         doubted.append(doubting)
     return doubted
-
-
-def is_plural(token: Token) -> bool:
-    return token.tag == "WORD" and singular(token.word) != token.word and token.word not in lexicon().tags

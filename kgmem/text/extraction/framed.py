@@ -6,10 +6,10 @@ from dataclasses import replace
 from kgmem.model import When
 from kgmem.text.extraction.frames import Frame, Match, match
 from kgmem.text.extraction.general import event_type, replaced, tags_of
-from kgmem.text.extraction.lexicon import gerund
+from kgmem.text.extraction.lexicon import gerund, words
 from kgmem.text.extraction.slots import Filling, Spot
 from kgmem.text.extraction.statement import Statement
-from kgmem.text.extraction.tokens import NOUNISH
+from kgmem.text.extraction.tokens import NOUNISH, at
 from kgmem.text.proposals import UNDATED, Action, Fact
 from kgmem.values import Value, value_of
 
@@ -23,7 +23,11 @@ def framed_facts(statement: Statement, frames: Frames, measured: bool) -> list[F
     found: dict[tuple[str, str], tuple[Frame, Match, Action, When]] = {}
     for frame in frames.get(clause.verb, ()):
         key = frame.term.declaration.predicate, frame.role
-        if key in found or (frame.personal and statement.subject.kind == "name"):
+        if (
+            key in found
+            or (frame.personal and statement.subject.kind == "name")
+            or not (statement.subject.is_person or frame.term.things)
+        ):
             continue
         if statement.subject.vague and frame.term.declaration.cardinality == "one":
             continue
@@ -156,13 +160,16 @@ def filled_text(subject: Value, filling: Filling | None) -> str | None:
 
 def _with_detail(fact: Fact, statement: Statement, frame: Frame, matched: Match) -> Fact:
     """The fact in the speaker's words, where they say more than the triple: "plays the oboe in the city orchestra"."""
-    clause, tokens = statement.clause, statement.complement()
+    clause, stop = statement.clause, statement.core_end
+    stop = next((index for index in range(matched.end, stop) if statement.tokens[index].tag == "CONJ"), stop)
+    tokens = replace(statement, clause=replace(clause, end=stop)).complement()
     is_event = frame.term.declaration.cardinality == "event"
-    further = statement.tokens[matched.end : statement.core_end]
+    further = statement.tokens[matched.end : stop]
     detailed = any(token.tag in NOUNISH or token.tag == "EVERY" for token in further)
     plain = frame.role == "states" and clause.tense == "present" and not clause.negated and fact.text is None
     pointing = any(token.tag in ("THIS", "PRON", "OBJ") or token.word == "your" for token in tokens)
-    if (is_event or (plain and detailed)) and not pointing and len(tokens) < 16 and matched.end <= statement.core_end:
+    worded = detailed or not frame.term.starter or at(tokens, 0).word in words("situated")
+    if (is_event or (plain and worded)) and not pointing and len(tokens) < 16 and matched.end <= stop:
         return replace(fact, text=statement.text(tokens))
     return fact
 

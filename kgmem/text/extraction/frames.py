@@ -10,6 +10,7 @@ from kgmem.text.extraction.phrases import phrase_at
 from kgmem.text.extraction.slots import Filling, Spot, fillings, is_kind
 from kgmem.text.extraction.tokens import TIMES, at
 from kgmem.text.vocabulary import Term, Vocabulary
+from kgmem.values import Entity
 
 _PART = re.compile(r"(\()?(?:\{([\w|]+)(:word)?\}|<([\w|]+)>|([\w'|-]+|\.\.\.|\$))(?(1)\))")
 _TENSES = ("", "present", "past", "ing", "ever")
@@ -95,7 +96,12 @@ def _matches(frame: Frame, parts: Sequence[Part], spot: Spot, values: tuple[Fill
         return
     part, rest, tokens, index = parts[0], parts[1:], spot.tokens, spot.start
     wanted = "DATE" if "date" in part.kinds else None
-    while index < spot.limit and _is_aside(tokens[index].tag, wanted) and tokens[index].word not in part.words:
+    while (
+        index < spot.limit
+        and "..." not in part.words
+        and _is_aside(tokens[index].tag, wanted)
+        and tokens[index].word not in part.words
+    ):
         index += 1
     token = tokens[index] if index < spot.limit else at(tokens, -1)
     if "..." in part.words:
@@ -108,7 +114,7 @@ def _matches(frame: Frame, parts: Sequence[Part], spot: Spot, values: tuple[Fill
         yield from _matches(frame, rest, replace(spot, start=index + 1), values)
     elif token.tag != "END":
         for filling in _fillings(part, replace(spot, start=index)):
-            found = (filling,) if part.is_value else ()
+            found: tuple[Filling, ...] = (filling,) if part.is_value else ()
             if found and not rest and frame.term.declaration.cardinality != "one":
                 found = _listed(part, filling, spot)
             yield from _matches(frame, rest, replace(spot, start=(found or (filling,))[-1].end), values + found)
@@ -133,7 +139,10 @@ def _listed(part: Part, first: Filling, spot: Spot) -> tuple[Filling, ...]:
         comma = at(spot.tokens, index).tag == "COMMA"
         joined = at(spot.tokens, index + comma).word in ("and", "or", "as_well_as", "plus")
         start = index + comma + joined
-        if start == index or not (item := next(_fillings(part, replace(spot, start=start)), None)):
+        item = next(_fillings(part, replace(spot, start=start)), None) if start > index else None
+        if start > index and " named " in (first.words or "") and (name := at(spot.tokens, start)).tag == "NAME":
+            item = Filling(Entity(name.text), start + 1, (first.words or "").replace(first.value.text, name.text))
+        if item is None:
             break
         opener = spot.tokens[start]
         if (

@@ -16,8 +16,11 @@ _MOST_WORDS = 9
 
 def general_facts(statement: Statement) -> Iterator[Fact]:
     clause, subject = statement.clause, statement.subject
-    tokens = _usable(statement.complement())
-    if clause.able or (clause.hedged and not tokens):
+    tokens = _usable(
+        statement.complement(), clause.verb in ("go", "walk", "bike", "cycle", "drive", "commute", "return")
+    )
+    faint = subject.kind == "thing" and clause.subject and not clause.subject.is_concrete
+    if clause.able or faint or (clause.hedged and not tokens):
         return
     dated = statement.timing.point or statement.timing.start
     if statement.is_plan and (dated or clause.negated):
@@ -55,14 +58,14 @@ def tags_of(statement: Statement) -> tuple[str, ...]:
     return tuple(dict.fromkeys([statement.clause.verb, *(head for head in heads if len(head) < 40)]))[:5]
 
 
-def _usable(tokens: Sequence[Token]) -> list[Token]:
+def _usable(tokens: Sequence[Token], going: bool) -> list[Token]:
     """The complement up to its purpose ("to get fit"), or the first phrase that points outside the sentence."""
     kept: list[Token] = []
     for index, token in enumerate(tokens[:_MOST_WORDS]):
         purpose = (
             token.word == "to"
             and (at(tokens, index + 1).can_be("base") or at(tokens, index + 1).tag == "BE")
-            and not kind_word("nowhere", [at(tokens, index + 1).word])
+            and not (going and kind_word("nowhere", [at(tokens, index + 1).word]))
         )
         pointing = (
             token.tag in ("THIS", "PRON", "BE", "MODAL")
@@ -96,7 +99,7 @@ def _event(statement: Statement, tokens: Sequence[Token]) -> Iterator[Fact]:
     dated = timing.point is not None or timing.start is not None
     telling = clause.verb not in words("talk") or clause.verb in words("telling_past")
     alone = clause.verb in words("milestone") - words("talk") and clause.rest >= statement.core_end - dated
-    if not telling or not (_has_object(tokens) or alone) or (clause.verb == "be" and not dated):
+    if not telling or not (_has_object(tokens) or alone) or (clause.verb in ("be", "have") and not dated):
         return
     if clause.verb in words("cancelling") and not statement.is_plan:
         yield Fact(sentence=statement.sentence, subject=statement.subject.entity, value=_value(tokens), action="cancel")
@@ -146,7 +149,7 @@ def _state(statement: Statement, tokens: Sequence[Token]) -> Iterator[Fact]:
         when=when,
         action=action,
         confidence=0.6,
-        category="person" if subject.is_person or subject.owner else "project",
+        category=statement.category,
     )
     yield fact
     if action == "assert" and (old := replaced(statement)) and old != fact.value:
@@ -180,6 +183,8 @@ def replaced(statement: Statement) -> Value | None:
 
 
 def _value(tokens: Sequence[Token]) -> Value:
+    while (phrase := phrase_at(tokens, 0, len(tokens))) and phrase.tail and phrase.head.word in words("portion"):
+        tokens = tokens[phrase.tail.start :]
     kept = [
         token for index, token in enumerate(tokens) if token.tag != "POSS" and not (index == 0 and token.tag == "DET")
     ] or tokens

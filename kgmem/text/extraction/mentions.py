@@ -5,14 +5,16 @@ from dataclasses import replace
 
 from kgmem.text.extraction.framed import Frames, filled_text
 from kgmem.text.extraction.frames import match
-from kgmem.text.extraction.lexicon import singular, words
+from kgmem.text.extraction.general import general_facts
+from kgmem.text.extraction.lexicon import kind_word, singular, words
+from kgmem.text.extraction.measures import record_at
 from kgmem.text.extraction.people import Cast, Referent
 from kgmem.text.extraction.phrases import Phrase, phrase_at
 from kgmem.text.extraction.slots import Spot
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.tokens import Token, at
 from kgmem.text.proposals import Alias, Fact, Proposal
-from kgmem.values import Entity
+from kgmem.values import Entity, value_of
 
 _ALIASES = (("aka",), ("also", "known", "as"), ("known", "as"), ("goes", "by"), ("go", "by"), ("nicknamed",))
 
@@ -41,8 +43,10 @@ def without_name_commas(tokens: list[Token], cast: Cast) -> list[Token]:
     return [token for index, token in enumerate(tokens) if index not in dropped]
 
 
-def passing_facts(sentence: int, tokens: Sequence[Token], index: int, cast: Cast, frames: Frames) -> Iterator[Proposal]:
-    """The facts of the possessive or the "as" at a token."""
+def passing_facts(
+    sentence: int, tokens: Sequence[Token], index: int, limit: int, cast: Cast, frames: Frames
+) -> Iterator[Proposal]:
+    """The facts of the possessive or the "as" at a token. Its noun phrase ends by `limit`, where a verb stands."""
     token = tokens[index]
     if token.word == "as":
         opening = at(tokens, index - 1).tag in ("END", "COMMA", "BREAK", "CONJ")
@@ -55,12 +59,17 @@ def passing_facts(sentence: int, tokens: Sequence[Token], index: int, cast: Cast
         owner, start = cast.possessor(token), index
     if owner is None or not owner.is_person or owner.vague:
         return
-    spot = Spot(tokens, index + 1, len(tokens), cast)
+    if token.tag == "POSS" and (record := record_at(sentence, tokens, index, owner, cast)):
+        yield record
     for frame in frames.get("as" if token.word == "as" else "my", ()):
+        spot = Spot(tokens, index + 1, limit if len(frame.parts) == 1 else len(tokens), cast)
         for filling in (
             matched.values[: 1 if len(frame.parts) == 1 else None] if (matched := match(frame, spot)) else ()
         ):
-            if any(word.tag == "NOT" for word in tokens[index : filling.end]):
+            if (
+                any(word.tag == "NOT" for word in tokens[index : filling.end])
+                or filling.value.text == owner.entity.text
+            ):
                 continue
             predicate = frame.term.declaration.predicate
             text = filled_text(owner.entity, filling)
@@ -72,13 +81,29 @@ def passing_facts(sentence: int, tokens: Sequence[Token], index: int, cast: Cast
                 text=text,
                 passing=len(frame.parts) == 1,
             )
-    phrase = phrase_at(tokens, max(start, 0), len(tokens)) if token.word != "as" else None
+    phrase = phrase_at(tokens, max(start, 0), limit) if token.word != "as" else None
     while phrase and phrase.owner and phrase.owner.end > index:
         phrase = phrase.owner
-    if phrase and (relative := cast.relative(phrase)):
+    if phrase and not phrase.is_plural and (relative := cast.relative(phrase)):
         if not phrase.is_unreal:
             yield from relation_facts(sentence, relative, cast, passing=True)
         cast.note(relative)
+    elif (
+        phrase
+        and phrase.is_plural
+        and (term := cast.relations.get(phrase.noun))
+        and not phrase.kind("crowd")
+        and term.declaration.cardinality == "many"
+    ):
+        text = f"{owner.entity.text} has {phrase.head.word}"
+        yield Fact(
+            sentence=sentence,
+            subject=owner.entity,
+            predicate=term.declaration.predicate,
+            value=value_of(phrase.head.word),
+            text=text,
+            passing=True,
+        )
 
 
 def relation_facts(sentence: int, relative: Referent, cast: Cast, passing: bool = False) -> Iterator[Proposal]:
@@ -93,9 +118,8 @@ def relation_facts(sentence: int, relative: Referent, cast: Cast, passing: bool 
         text = f"{owner.entity.text} has {'an' if relative.noun[0] in 'aeiou' else 'a'} {relative.noun}"
     else:
         text = f"{relative.entity.text} is {owner.entity.text}'s {relative.noun}"
-        if term.declaration.cardinality == "one" and unnamed in known:
-            known.remove(unnamed)
-            yield Alias(sentence, unnamed, relative.entity)
+        if term.declaration.cardinality == "one" and known and known[-1].text.startswith(f"{owner.entity.text}'s "):
+            yield Alias(sentence, known.pop(), relative.entity)
     if relative.entity in known:
         known.remove(relative.entity)
     known.append(relative.entity)
@@ -134,7 +158,8 @@ def introductions(statement: Statement) -> list[Proposal]:
             and (phrase.head.tag == "NAME" or holder is not clause.subject)
             and (owner := cast.owner(holder))
         ):
-            return _introduced(statement, owner, noun, phrase.head)
+            names = [token for token in tokens if token.tag == "NAME"] if holder.is_plural else [phrase.head]
+            return [item for name in names for item in _introduced(statement, owner, singular(noun), name)]
     return []
 
 
@@ -147,11 +172,52 @@ def _introduced(statement: Statement, owner: Referent, noun: str, name: Token | 
     if noun in cast.relations:
         return list(relation_facts(statement.sentence, relative, cast))
     pet = Fact(sentence=statement.sentence, subject=owner.entity, predicate="has_pet", value=relative.entity)
-    return [replace(pet, text=f"{owner.entity.text} has a {noun} named {name.text}")] if name else []
+    return [replace(pet, text=f"{owner.entity.text} has a {singular(noun)} named {name.text}")] if name else []
 
 
-def aliases(sentence: int, tokens: Sequence[Token], cast: Cast) -> Iterator[Alias]:
-    """ "Robert, also known as Bob", "Robert goes by Bob", "Bob is short for Robert"."""
+def endings(statement: Statement) -> list[Proposal]:
+    """ "Our dog Biscuit passed away", "the trip to Rome is off"."""
+    clause, subject = statement.clause, statement.subject
+    told = "_".join(
+        token.word
+        for token in [*statement.tokens[clause.verbs_end - 1 : clause.verbs_end], *statement.complement()[:2]]
+    )
+    owner = subject.owner or statement.cast.speaker
+    fact = Fact(sentence=statement.sentence, subject=owner.entity)
+    if clause.negated:
+        return []
+    if subject.kind == "thing" and told.partition("_")[2] in words("off"):
+        return [
+            replace(fact, value=value_of(subject.noun or subject.entity.text), action="cancel"),
+            *general_facts(statement),
+        ]
+    if told in ("died", "passed_away") and subject.owner and kind_word("pet", [subject.noun]):
+        pet = (
+            value_of(subject.noun) if subject.entity == statement.cast.unnamed(owner, subject.noun) else subject.entity
+        )
+        return [replace(fact, predicate="has_pet", value=pet, when=statement.timing.change(), action="deny")]
+    return []
+
+
+def called(sentence: int, tokens: Sequence[Token], cast: Cast) -> Iterator[Fact]:
+    """ "Call me Wren"."""
+    for index, token in enumerate(tokens):
+        if (
+            token.word == "call"
+            and at(tokens, index + 1).word == "me"
+            and at(tokens, index + 2).tag == "NAME"
+            and not any(other.tag == "NOT" for other in tokens[:index])
+        ):
+            yield Fact(
+                sentence=sentence, subject=cast.speaker.entity, predicate="name", value=value_of(tokens[index + 2].text)
+            )
+
+
+def aliases(sentence: int, tokens: Sequence[Token], cast: Cast) -> Iterator[tuple[Alias, range]]:
+    """ "Robert, also known as Bob", "Robert goes by Bob", "Bob is short for Robert".
+
+    With each come its tokens if they are an aside, which the sentence reads better without.
+    """
     spelt = [token.word for token in tokens]
     for index, token in enumerate(tokens):
         if token.tag not in ("NAME", "QUOTE"):
@@ -171,4 +237,5 @@ def aliases(sentence: int, tokens: Sequence[Token], cast: Cast) -> Iterator[Alia
         )
         if known and known.entity != Entity(token.text):
             names = (known.entity, Entity(token.text))
-            yield Alias(sentence, *(names if short else names[::-1]))
+            aside = at(tokens, before + 1).word in (",", "(") and at(tokens, index + 1).word in (",", ")")
+            yield Alias(sentence, *(names if short else names[::-1])), range(before + 1, index + 2 if aside else 0)

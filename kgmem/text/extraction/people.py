@@ -1,5 +1,6 @@
 """Who or what a noun phrase stands for: the speaker, a relative, a name, a pronoun."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kgmem.text.extraction.lexicon import kind_word, lexicon, singular, words
@@ -34,6 +35,7 @@ class Cast:
     relatives: Relatives
     mentioned: list[Referent] = field(default_factory=list)
     last_thing: Referent | None = None
+    phrases: list[Phrase] = field(default_factory=list)  # the latest noun phrases
     cased: bool = True  # whether the sentence being read gives names their capitals
 
     def resolve(self, phrase: Phrase | None, qualifier: Phrase | None = None) -> Referent | None:
@@ -43,10 +45,16 @@ class Cast:
             return self.last_thing if phrase.head.word == "it" else self._pronoun(phrase.head.word)
         if relative := self.relative(phrase):
             return relative
+        specific = (
+            phrase.head.tag == "WORD"
+            and phrase.noun != "one"
+            and (len(phrase.words) > 1 or phrase.determiner.tag == "POSS" or phrase.owner)
+        )
         if (
-            not phrase.is_concrete
+            not (phrase.is_concrete or specific)
             or phrase.number
             or phrase.determiner.word not in ("", "the", "my", "our", "his", "her")
+            or len(phrase.wording()) > 200
         ):
             return None
         owner = self.owner(phrase)
@@ -56,8 +64,15 @@ class Cast:
             and (len(phrase.words) == 1 or not self.cased)
             and all(map(self.is_name, phrase.words))
         ):
-            impersonal = phrase.kind("geography") or not all(
-                part.isalpha() for part in phrase.head.text.replace("-", " ").replace(".", "").split()
+            employers = self.relatives[self.speaker.entity.key, "works_at"]
+            firm = Entity(phrase.wording()) in employers or (
+                len(phrase.spelt) > 1 and (phrase.kind("workplace") or phrase.kind("firm_suffix"))
+            )
+            impersonal = (
+                firm
+                or phrase.kind("software")
+                or (phrase.kind("geography") and not phrase.kind("forename"))
+                or any(map(str.isdigit, phrase.head.text))
             )
             return Referent(Entity(phrase.wording()), "thing" if impersonal or phrase.head.tag == "QUOTE" else "name")
         if owner is None and (phrase.owner or phrase.determiner.tag == "POSS"):
@@ -93,12 +108,16 @@ class Cast:
         if not nouns or nouns[-1].tag not in ("WORD", "NAME"):
             return None
         noun = nouns[-1].word
+        if noun == "manager" and len(nouns) > 1 and nouns[-2].word not in words("filler") | words("unreal") | {"line"}:
+            return None  # "our product manager" manages a product
         if singular(noun) in self.relations or kind_word("pet", noun.split("_")):
             return noun, phrase.head if named else phrase.name
         return None
 
     def relative(self, phrase: Phrase) -> Referent | None:
         relation, owner = self.relation(phrase), self.owner(phrase)
+        if owner and phrase.head.word in ("parents", "grandparents", "kids", "children") and len(phrase.words) == 1:
+            return Referent(self.unnamed(owner, phrase.head.word), "person", phrase.head.word, owner)
         if relation is None:
             return None
         noun, name = relation
@@ -128,11 +147,24 @@ class Cast:
         )
         return Entity(f"{owner.entity.text}'s {usual}")
 
+    def topic(self, named: bool = False) -> tuple[Token, ...]:
+        """The words of the last thing that was spoken of in full, or by name."""
+        for phrase in reversed(self.phrases):
+            if phrase.is_name if named else phrase.is_concrete and len(phrase.words) > 1 and not phrase.is_bare:
+                return phrase.words
+        return ()
+
+    def note_employers(self, firms: Iterable[Value]) -> None:
+        """Whoever employs somebody is no person: "Acme is based in Berlin" is not where Acme lives."""
+        for firm in firms:
+            known = self.relatives[self.speaker.entity.key, "works_at"]
+            known += [] if firm in known else [firm]
+
     def note(self, referent: Referent) -> None:
         if referent.kind == "thing":
             self.last_thing = referent
         elif referent.kind != "speaker":
-            self.mentioned = [*self.mentioned[-8:], referent]
+            self.mentioned[:] = [*self.mentioned[-8:], referent]
 
     def _named(self, name: str, noun: str, owner: Referent | None) -> Value:
         """A name that is already somebody's brother is another person when it is their colleague."""

@@ -40,6 +40,10 @@ class Phrase:
         return self.head.tag in ("NAME", "QUOTE")
 
     @property
+    def is_plural(self) -> bool:
+        return self.head.tag == "WORD" and (self.noun != self.head.word or self.noun in ("species", "series", "fish"))
+
+    @property
     def is_bare(self) -> bool:
         return self.determiner is END and self.owner is None
 
@@ -57,7 +61,10 @@ class Phrase:
             or self.determiner.word in ("your", "any", "such", "its", "their")
         ):
             return False
-        if self.head.tag == "WORD" and (self.noun in words("vague") or self.head.word in words("mood")):
+        if self.head.tag == "WORD" and (
+            self.noun in words("vague")
+            or (self.head.word in words("mood") and self.determiner.word not in ("the", "my"))
+        ):
             return False
         return self.head.end - self.words[0].start < 100 and (self.owner is None or self.owner.is_concrete)
 
@@ -75,7 +82,10 @@ class Phrase:
 
     def wording(self) -> str:
         """The words that tell it from other things, without determiner, number or praise."""
-        kept = [token.text for token in self.words[:-1] if token.tag != "WORD" or token.word not in words("filler")]
+        whole = self.kind("geography") == " ".join(self.spelt)
+        kept = [
+            token.text for token in self.words[:-1] if whole or token.tag != "WORD" or token.word not in words("filler")
+        ]
         text = " ".join([*kept, self.head.text])
         if self.owner:
             text = f"{self.owner.name.text if self.owner.name else self.owner.wording()}'s {text}"
@@ -89,13 +99,14 @@ def phrase_at(tokens: Sequence[Token], start: int, limit: int, depth: int = 0) -
     if tokens[start].tag in ("PRON", "OBJ"):
         return Phrase(start, start + 1, (tokens[start],))
     index, determiner = start, END
-    while index < limit and tokens[index].tag in ("DET", "POSS", "THIS"):
+    while index < min(limit, start + 2) and tokens[index].tag in ("DET", "POSS", "THIS"):
         determiner = tokens[index]
         index += 1
     phrase = _nominal(tokens, Phrase(start, index, determiner=determiner), limit)
     for _ in range(_DEEPEST):
         if phrase.words and phrase.end < limit and tokens[phrase.end].tag == "GEN":
-            phrase = _nominal(tokens, Phrase(start, phrase.end + 1, owner=phrase), limit)
+            owned = _nominal(tokens, Phrase(start, phrase.end + 1, owner=phrase), limit)
+            phrase = owned if owned.words else phrase
     if not phrase.words and not phrase.number:
         return None
     if (
@@ -122,9 +133,11 @@ def _nominal(tokens: Sequence[Token], phrase: Phrase, limit: int) -> Phrase:
         if token.tag == "NUM" and not found and number is None and not _is_model(token, after):
             number = token
         elif token.tag in NOUNISH or (
-            token.tag == "NUM" and after.tag in NOUNISH and (before_noun or _is_model(token, after))
+            token.tag == "NUM"
+            and after.tag in NOUNISH
+            and (before_noun or _is_model(token, after) or found[-1].word == "type")
         ):
-            if not before_noun and _ends_phrase(token, after):
+            if not before_noun and _ends_phrase(found[-1], token, after):
                 break
             found.append(token)
         elif (
@@ -132,7 +145,7 @@ def _nominal(tokens: Sequence[Token], phrase: Phrase, limit: int) -> Phrase:
             and index > phrase.start
             and after.tag == "WORD"
             and (token.tag == "ADV" or (token.tag == "COMMA" and found))
-        ):
+        ) or (len(found) == 1 and _joins_adjectives(tokens, index, phrase, limit)):
             index += 1
             continue
         else:
@@ -153,11 +166,31 @@ def _is_model(number: Token, after: Token) -> bool:
     )
 
 
-def _ends_phrase(token: Token, after: Token) -> bool:
+def _joins_adjectives(tokens: Sequence[Token], index: int, phrase: Phrase, limit: int) -> bool:
+    """The comma of "a safe, inviting place" and the "and" of "rustic and cozy rooms"."""
+    before, link, second, noun = (at(tokens, index + step) for step in range(-1, 3))
+    adjective = before.word.endswith(("ic", "ful", "ous", "ive", "que", "able", "less")) and before.word != "music"
+    joined = (link.tag == "COMMA" or link.word == "and") and before.tag == second.tag == noun.tag == "WORD"
+    return (
+        joined
+        and index + 2 < limit
+        and (
+            adjective
+            or (phrase.determiner.word in ("a", "an") and link.tag == "COMMA" and before.word not in lexicon().known)
+        )
+        and not second.can_be("past", "base")
+    )
+
+
+def _ends_phrase(before: Token, token: Token, after: Token) -> bool:
     """Whether a word after a noun starts something else, as in "a dog named Rex" and "a job teaching maths"."""
     if token.tag != "WORD":
         return False
     if token.word in words("naming"):
+        return True
+    if token.can_be("s") and after.tag in ("DET", "OBJ", "POSS"):
+        return True
+    if token.can_be("ing") and (singular(before.word) != before.word or before.word in words("vague")):
         return True
     if token.can_be("ing"):
         return (

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from kgmem.text.dates import scan
@@ -12,12 +12,13 @@ from kgmem.text.extraction.frames import compile_frames
 from kgmem.text.extraction.general import general_facts
 from kgmem.text.extraction.lexicon import words
 from kgmem.text.extraction.measures import measure
-from kgmem.text.extraction.mentions import aliases, introductions, passing_facts, without_name_commas
+from kgmem.text.extraction.mentions import aliases, called, endings, introductions, passing_facts, without_name_commas
+from kgmem.text.extraction.orders import favorite_first, plain_clauses
 from kgmem.text.extraction.people import Cast, Referent, Relatives
-from kgmem.text.extraction.phrases import Phrase, phrase_at
+from kgmem.text.extraction.phrases import phrase_at
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.timing import timing_of
-from kgmem.text.extraction.tokens import NOUNISH, TIMES, Token, at, tokenize
+from kgmem.text.extraction.tokens import DETERMINERS, NOUNISH, TIMES, Token, at, tokenize
 from kgmem.text.proposals import Fact, Proposal, Utterance
 from kgmem.text.sentences import pieces
 from kgmem.text.vocabulary import Vocabulary
@@ -25,11 +26,13 @@ from kgmem.values import Entity, value_of
 
 _REMEMBER = re.compile(
     r"\W*(?:(?:ok|okay|also|and|oh|hey|so|btw)\W+){0,3}(?:(?:please|pls|(?:can|could|will) you|i want you to)\W+){0,2}"
-    r"(?:remember|do not forget|don['’]?t forget|keep in mind|make a note)(?: that| this:|:|,|(?= (?:i|my|we|our)\b))\s*",
+    r"(?:remember|do not forget|don['’]?t forget|keep in mind|make a note)"
+    r"(?: that| this:|:|,|(?= (?:i|my|we|our)\b))\s*",
     re.IGNORECASE,
 )
 _CODE = re.compile(
-    r"[{};]\s*$|^\s*(?:[$>]|def |class |import |from \S+ import |//|#include)|[\w\])] ?(?:==|!=|=>|:=|\+=|=) ?[\w\"'\[(]|\w\(\)"
+    r"[{};]\s*$|^\s*(?:[$>]|def |class |import |from \S+ import |//|#include)"
+    r"|[\w\])] ?(?:==|!=|=>|:=|\+=|=) ?[\w\"'\[(]|\w\(\)"
 )
 _INNER_CAPITAL = re.compile(r"(?<=[^.!?] )(?!I\b)[A-Z]")
 _MOST_PHRASES = 30  # that "ones" can look back over
@@ -38,12 +41,20 @@ _MOST_PHRASES = 30  # that "ones" can look back over
 class Extractor:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._frames = compile_frames(vocabulary)
+        self._guarded = {name for name, term in vocabulary.items() if term.declaration.cardinality == "one"}
         self._relations = {noun.lower(): term for term in vocabulary.values() for noun in term.relatives}
 
     def read(
-        self, utterance: Utterance, relatives: Relatives | None = None, *, remember: bool = False
+        self,
+        utterance: Utterance,
+        relatives: Relatives | None = None,
+        people: list[Referent] | None = None,
+        *,
+        remember: bool = False,
     ) -> list[Proposal]:
-        """What an utterance states. `relatives` says who "my sister" is, and learns from what is read.
+        """What an utterance states. `relatives` says who "my sister" is, and `people` whom the last turn spoke of.
+
+        Both learn from what is read.
 
         With `remember`, a sentence that yields nothing else is kept as a fact with text only.
         """
@@ -52,7 +63,11 @@ class Extractor:
             self._relations,
             defaultdict(list) if relatives is None else relatives,
         )
-        reading = _Reading(self._frames, utterance, cast)
+        if people is not None:
+            cast.mentioned = people
+            # "She" reaches into earlier turns only while they have spoken of one person alone.
+            people[:] = people[-1:] if len({person.entity for person in people}) == 1 else []
+        reading = _Reading(self._frames, self._guarded, utterance, cast)
         proposals: list[Proposal] = []
         for index, (sentence, prose) in enumerate(_marked(utterance.sentences)):
             request = asks_to_remember(sentence) if prose else None
@@ -97,17 +112,21 @@ def _remembered(found: list[Proposal], index: int, text: str) -> list[Proposal]:
 class _Reading:
     """One message being read, with what its earlier sentences left for pronouns to mean."""
 
-    def __init__(self, frames: Frames, utterance: Utterance, cast: Cast) -> None:
-        self._frames, self._utterance, self._cast = frames, utterance, cast
-        self._phrases: list[Phrase] = []
+    def __init__(self, frames: Frames, guarded: Container[str], utterance: Utterance, cast: Cast) -> None:
+        self._frames, self._guarded, self._utterance, self._cast = frames, guarded, utterance, cast
+        self._others = False  # whether the last subject was a third person, whom "she" then prefers
 
     def sentence(self, index: int, text: str) -> list[Proposal]:
         cast, utterance = self._cast, self._utterance
         cast.cased = _INNER_CAPITAL.search(text) is not None or (text.lstrip()[:1].isupper() and " i " not in text)
         tokens = without_name_commas(tokenize(text, scan(text, utterance.said, utterance.offset)), cast)
+        named = list(aliases(index, tokens, cast))
+        tokens = [token for position, token in enumerate(tokens) if not any(position in aside for _, aside in named)]
+        tokens = favorite_first(tokens)
         clauses, doubted = clauses_of(tokens)
         starts = {clause.start: clause for clause in clauses}
         wished = {at for clause in clauses if _is_wished(clause) for at in range(clause.start, clause.end)}
+        verbs = {at for clause in clauses for at in range(clause.first, clause.verbs_end)}
         stated: list[Proposal] = []
         passing: list[Proposal] = []
         for position, token in enumerate(tokens):
@@ -118,15 +137,13 @@ class _Reading:
                 and not doubted[position]
                 and position not in wished
             ):
-                passing += passing_facts(index, tokens, position, cast, self._frames)
-            if (
-                token.tag in NOUNISH
-                and at(tokens, position - 1).tag not in NOUNISH
-                and (phrase := phrase_at(tokens, position, len(tokens)))
-            ):
-                self._phrases = [*self._phrases[-_MOST_PHRASES:], phrase]
+                limit = next((clause.first for clause in clauses if clause.first > position), len(tokens))
+                passing += passing_facts(index, tokens, position, limit, cast, self._frames)
+            if position not in verbs:
+                self._notice(tokens, position)
         if not any(doubted):
-            stated += aliases(index, tokens, cast)
+            stated += (alias for alias, _ in named)
+        stated += called(index, tokens, cast)
         spelt = "_".join(["", *(token.word for token in tokens), ""])
         if any(f"_{cue}_" in spelt for cue in words("correcting")):
             stated = [
@@ -135,18 +152,44 @@ class _Reading:
             ]
         return _distinct(stated, passing)
 
+    def _notice(self, tokens: Sequence[Token], position: int) -> None:
+        """Keeps the noun phrase that starts here, and the person that it names, for what may refer to them later."""
+        cast, before = self._cast, at(tokens, position - 1)
+        inside = before.tag in DETERMINERS or before.tag == "NUM" or (before.tag in NOUNISH and before.verb is None)
+        if (
+            inside
+            or tokens[position].tag not in (*NOUNISH, *DETERMINERS)
+            or not (phrase := phrase_at(tokens, position, len(tokens)))
+        ):
+            return
+        cast.phrases = [*cast.phrases[-_MOST_PHRASES:], phrase.without_tail(), *([phrase.tail] if phrase.tail else [])]
+        company = before.word in words("company") and phrase.is_name and phrase.is_bare
+        if company and not self._others and (person := cast.resolve(phrase)) and person.is_person:
+            cast.note(person)
+
     def _clause(
         self, index: int, text: str, tokens: Sequence[Token], clause: Clause, clauses: Sequence[Clause]
-    ) -> list[Proposal]:
-        subject = self._subject(tokens, clause)
-        if subject is None or clause.unreal:
-            return []
+    ) -> Iterator[Proposal]:
         timing = timing_of(clause, _dates(tokens, clause, clauses), text, self._utterance)
-        statement = Statement(index, tokens, clause, subject, timing, self._cast)
+        for worded, plain in plain_clauses(tokens, clause):
+            subject = self._subject(tokens, plain)
+            if subject and not plain.unreal:
+                found = self._statement(Statement(index, worded, plain, subject, timing, self._cast))
+                self._cast.note_employers(
+                    fact.value
+                    for fact in found
+                    if isinstance(fact, Fact) and fact.predicate == "works_at" and fact.value
+                )
+                yield from found
+
+    def _statement(self, statement: Statement) -> list[Proposal]:
+        clause = statement.clause
         if introduced := introductions(statement):
             return [*introduced, *(framed_facts(statement, self._frames, False) if clause.verb == "have" else ())]
-        measured = measure(statement, self._phrases)
-        framed = framed_facts(statement, self._frames, measured is not None) if subject.is_person else []
+        if ended := endings(statement):
+            return ended
+        measured = measure(statement)
+        framed = framed_facts(statement, self._frames, measured is not None)
         if measured and any(fact.predicate in ("age", "lives_in", "works_at", "job_title") for fact in framed):
             measured = None
         pronoun = clause.subject is not None and clause.subject.head.word == "it"
@@ -155,25 +198,37 @@ class _Reading:
             and any(fact.predicate in ("has_pet", "owns") for fact in framed)
             and not any(fact.event_type for fact in framed)
         )
-        general = general_facts(statement) if not measured and not pronoun and (not framed or acquired) else ()
+        unframed = general_facts(statement) if not measured and not pronoun and (not framed or acquired) else ()
+        # "lives in a mild climate" must not reach the slot of "lives in Leeds" by the back door.
+        general = [fact for fact in unframed if fact.predicate not in self._guarded]
         return [*framed, *([measured] if measured else []), *general]
 
     def _subject(self, tokens: Sequence[Token], clause: Clause) -> Referent | None:
         cast = self._cast
         subject = cast.resolve(clause.subject, clause.qualifier)
+        before = at(tokens, clause.subject.start - 1) if clause.subject else at(tokens, -1)
+        opens = before.tag in ("END", "BREAK", "ADV") or (
+            before.word in ("and", "but", ",") and subject and subject.kind == "name"
+        )
+        if clause.subject and clause.subject.is_bare and clause.subject.head.tag == "WORD" and not opens:
+            subject = None  # Inside a sentence, a bare noun before a verb is too often two nouns.
         if subject and clause.qualifier and subject.kind == "name":
             # "Sam from accounting" is not just any Sam.
             link = tokens[clause.qualifier.start - 1].word
             subject = replace(subject, entity=Entity(f"{subject.entity.text} {link} {clause.qualifier.wording()}"))
         if clause.subject and clause.subject.head.word != "it":
             cast.last_thing = None
+        self._others = subject is not None and subject.kind in ("person", "name")
         if subject:
             cast.note(subject)
         return subject
 
 
 def _is_wished(clause: Clause) -> bool:
-    return clause.unreal and clause.tense == "past"
+    """Whether even what it takes for granted is in doubt: "I wish I had my own car", "you are my partner"."""
+    return (clause.unreal and clause.tense == "past") or (
+        clause.verb == "be" and clause.subject is not None and clause.subject.head.word == "you"
+    )
 
 
 def _dates(tokens: Sequence[Token], clause: Clause, clauses: Sequence[Clause]) -> list[Token]:
@@ -188,7 +243,24 @@ def _dates(tokens: Sequence[Token], clause: Clause, clauses: Sequence[Clause]) -
 def _distinct(stated: Sequence[Proposal], passing: Sequence[Proposal]) -> list[Proposal]:
     """Each triple once. What is said outright ("I sold my bike") outweighs what is taken for granted (my bike)."""
     kept: dict[object, Proposal] = {}
+    # "My employer is Acme" is read by a frame, and needs no slot made of its words as well.
+    framed = {
+        item.value.text
+        for item in passing
+        if isinstance(item, Fact)
+        and item.value
+        and not item.passing
+        and item.predicate != "likes"
+        and item.cardinality == "many"
+    }
     for item in stated:
+        if (
+            isinstance(item, Fact)
+            and item.category
+            and item.value
+            and any(item.value.text.endswith(text) for text in framed)
+        ):
+            continue
         kept.setdefault(
             (item.subject, item.predicate, item.value, item.action) if isinstance(item, Fact) else item, item
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from kgmem.text.extraction.lexicon import gerund, kind_word, lexicon, words
+from kgmem.text.extraction.lexicon import gerund, kind_word, lexicon, singular, words
 from kgmem.text.extraction.people import Cast
 from kgmem.text.extraction.phrases import Phrase, phrase_at
 from kgmem.text.extraction.tokens import NOUNISH, Token, at
@@ -134,7 +134,12 @@ def _called(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
 
 
 def _place(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
-    if phrase.kind("nowhere") or phrase.is_unreal or phrase.number or phrase.kind("dwelling") or phrase.owner:
+    common = phrase.head.tag == "WORD" and not phrase.kind("geography")
+    if (
+        (common and (phrase.kind("nowhere") or phrase.is_unreal or phrase.kind("dwelling")))
+        or phrase.number
+        or phrase.owner
+    ):
         return None
     if phrase.kind("geography") or (phrase.tail and phrase.tail.is_name):
         return Entity(
@@ -155,6 +160,12 @@ def _place(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
         if phrase.head.tag == "WORD" and len(phrase.words) < 3
         else None
     )
+
+
+def _setting(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    """Somewhere to live that has no name and is no house: "a rural area", "the beach"."""
+    somewhere = any(map(phrase.kind, ("area", "nature", "venue"))) or phrase.noun == "climate"
+    return _thing(phrase, spot, kind) if somewhere and not _place(phrase, spot, kind) else None
 
 
 def _employer(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
@@ -179,33 +190,24 @@ def _job(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
         phrase.is_name and any(kind_word("job", [part]) for part in phrase.spelt[:3]) and "of" in phrase.spelt
     )
     if (
-        (phrase.is_unreal
-        and "old" not in phrase.spelt)
+        (phrase.is_unreal and "old" not in phrase.spelt)
         or phrase.owner
         or phrase.number
         or phrase.determiner.tag == "POSS"
     ):
         return None
-    if phrase.spelt[0] in (
-        "aspiring",
-        "amateur",
-        "avid",
-        "beginner",
-        "keen",
-        "hobby",
-        "home",
-        "bad",
-        "terrible",
-        "good",
-        "great",
-        "better",
-        "role",
+    if phrase.spelt[0] in words("amateur"):
+        return None
+    if (
+        kind == "job"
+        and phrase.determiner.word == "the"
+        and not (phrase.is_name or phrase.tail or at(spot.tokens, phrase.end).word in ("at", "for"))
     ):
         return None
     bare_word = phrase.is_bare and not phrase.is_name and not phrase.tail
     if kind == "job" and (not listed or (bare_word and len(phrase.words) == 1) or phrase.noun != phrase.head.word):
         return None
-    if not (listed or phrase.is_concrete) or phrase.noun in ("team", "group"):
+    if not (listed or phrase.is_concrete) or phrase.noun in ("team", "group", "volunteer"):
         return None
     title = replace(
         phrase, words=tuple(token for token in phrase.words if not _AGED.fullmatch(token.word) and token.word != "old")
@@ -216,9 +218,12 @@ def _job(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
 def _taste(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     """ "I like the idea" is about the conversation, and "I like jazz" about the speaker."""
     if phrase.determiner.word == "the" and (
-        phrase.kind("venue") or phrase.kind("instrument") or phrase.head.word == "outdoors"
+        any(map(phrase.kind, ("venue", "instrument", "nature")))
+        or (phrase.words[0].tag == "NAME" and phrase.kind("work"))
     ):
         return value_of_phrase(phrase)
+    if phrase.noun in ("taste", "flavor", "flavour", "smell") and phrase.tail:
+        return _bare(phrase.tail, spot, kind)
     if phrase.is_name or phrase.name or (phrase.owner and phrase.owner.is_name):
         return _name(phrase, spot, kind) or _thing(phrase, spot, kind)
     if phrase.determiner.word in ("a", "an", "all") or (phrase.determiner.word == "my" and phrase.noun == "job"):
@@ -227,27 +232,47 @@ def _taste(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
 
 
 def _possession(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
-    """What one has for certain: "a Nikon D750", "my new blender". A `novelty` follows "my"."""
+    """What one has for certain: "a ladder". A `novelty` follows "my", and an `acquisition` follows "got"."""
     if kind == "novelty":
         branded = (
             "new" in phrase.spelt[:2] and phrase.is_name and not (spot.cast.relation(phrase) or phrase.kind("job"))
         )
         return _thing(phrase, spot, kind) if branded else None
-    model = (
-        phrase.head.tag == "NAME"
-        and not phrase.kind("degree")
-        and not phrase.kind("job")
-        and not spot.cast.relation(phrase)
+    other = (
+        "degree",
+        "job",
+        "post",
+        "occasion",
+        "condition",
+        "journey",
+        "project",
+        "club",
+        "course",
+        "abstract",
+        "diet",
+        "trait",
     )
-    return _thing(phrase, spot, kind) if model and phrase.determiner.word in _INDEFINITE else None
+    if (
+        any(map(phrase.kind, other))
+        or (phrase.is_unreal and "old" not in phrase.spelt)
+        or spot.cast.relation(phrase)
+        or phrase.noun == "allergy"
+        or phrase.noun in words("property")
+    ):
+        return None
+    if phrase.head.tag == "WORD" and (
+        at(spot.tokens, phrase.end).word in ("to", "that", "with", "about")
+        or (kind == "acquisition" and "new" not in phrase.spelt)
+    ):
+        return None
+    counted = phrase.determiner.word in _INDEFINITE or at(spot.tokens, spot.start).word in _INDEFINITE
+    return _thing(phrase, spot, kind) if counted else None
 
 
 def _goods(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
-    return (
-        _thing(phrase, spot, kind)
-        if phrase.determiner.word in ("the", "my", "our", "his", "her") and not phrase.kind("post")
-        else None
-    )
+    if phrase.determiner.word not in ("the", "my", "our", "his", "her") or phrase.kind("post"):
+        return None
+    return _thing(replace(phrase, words=tuple(token for token in phrase.words if token.word != "old")), spot, kind)
 
 
 def _person(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
@@ -258,15 +283,21 @@ def _person(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     return _name(phrase, spot, kind) if phrase.is_bare else None
 
 
-def _degree(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
-    return (
-        value_of(phrase.wording())
-        if phrase.kind("degree")
-        and not phrase.number
-        and "gift" not in phrase.spelt
-        and not (phrase.tail and phrase.noun == "degree")
-        else None
-    )
+def _degree(spot: Spot) -> Filling | None:
+    """With its subject: "a master's in public health"."""
+    phrase = phrase_at(spot.tokens, spot.start, spot.limit)
+    if (
+        phrase is None
+        or not phrase.kind("degree")
+        or phrase.number
+        or "gift" in phrase.spelt
+        or (phrase.tail and phrase.noun == "degree")
+    ):
+        return None
+    subject = phrase_at(spot.tokens, phrase.end + 1, spot.limit) if at(spot.tokens, phrase.end).word == "in" else None
+    if subject and subject.is_bare and subject.is_concrete and not subject.kind("geography"):
+        return Filling(value_of(f"{phrase.wording()} in {subject.wording()}"), subject.end)
+    return Filling(value_of(phrase.wording()), phrase.end)
 
 
 def _campus(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
@@ -274,16 +305,19 @@ def _campus(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
 
 
 def _favorite(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
-    return value_of(phrase.wording()) if "favorite" in phrase.spelt[:-1] and "least" not in phrase.spelt else None
+    return (
+        value_of(phrase.wording())
+        if {"favorite", "go-to"}.intersection(phrase.spelt[:-1]) and "least" not in phrase.spelt
+        else None
+    )
 
 
-def _allergy(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
-    causes = [
-        token.text
-        for token in phrase.words[:-1]
-        if token.word not in ("severe", "mild", "bad", "serious", "seasonal", "food")
-    ]
-    return value_of(" ".join(causes)) if phrase.noun == "allergy" and causes else None
+def _cause(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
+    """The peanut of "a peanut allergy", the jazz of "a jazz fan"."""
+    causes = [token.text for token in phrase.words[:-1] if token.word not in words("degree") | words("mood")]
+    if not causes or not (phrase.noun == "allergy" if kind == "allergy" else phrase.kind("fan")):
+        return None
+    return Entity(" ".join(causes)) if phrase.words[-2].tag == "NAME" else value_of(" ".join(causes))
 
 
 def _pet(phrase: Phrase, spot: Spot) -> Filling | None:
@@ -294,10 +328,10 @@ def _pet(phrase: Phrase, spot: Spot) -> Filling | None:
         or "hot" in phrase.spelt
     ):
         return None
-    animal = noun.replace("_", " ")
+    animal = kind_word("pet", phrase.spelt[: phrase.spelt.index(noun.split("_")[-1]) + 1]) or noun
     if name is None:
-        return Filling(value_of(animal), phrase.end, f"a {animal}" if phrase.noun == noun else animal)
-    return Filling(Entity(name.text), phrase.end, f"a {animal} named {name.text}")
+        return Filling(value_of(animal), phrase.end, animal if phrase.is_plural else f"a {animal}")
+    return Filling(Entity(name.text), phrase.end, f"a {singular(animal)} named {name.text}")
 
 
 def _years(spot: Spot) -> Filling | None:
@@ -362,18 +396,16 @@ def _intent(spot: Spot) -> Filling | None:
 def _deed(spot: Spot, start: int, opening: str) -> Filling | None:
     """A verb with its object, and with one more phrase if the object says too little."""
     tokens, index, said = spot.tokens, start + 1, [opening]
-    telling = tokens[start].verb is None or tokens[start].verb.lemma not in words("talk")  # type: ignore[union-attr]
+    verb = tokens[start].verb
+    pastime = kind_word("hobby", [opening.lower()]) is not None
+    telling = verb is None or verb.lemma not in words("talk")
     if at(tokens, index).tag == "PARTICLE":
         said.append(tokens[index].text)
         index += 1
     for _ in range(2):
         linked = at(tokens, index).tag == "PREP"
         phrase = phrase_at(tokens, index + linked, spot.limit)
-        if (
-            phrase is None
-            or (linked and telling and at(tokens, index).word != "to")
-            or (linked and len(said) > 2 and telling)
-        ):
+        if phrase is None or (linked and pastime and at(tokens, index).word != "to"):
             break
         if phrase.head.tag in ("PRON", "OBJ") or phrase.determiner.tag == "THIS" or phrase.determiner.word == "your":
             return None
@@ -395,6 +427,7 @@ _PHRASES: dict[str, Callable[[Phrase, Spot, str], Value | None]] = {
     "called": _called,
     "introduced": _called,
     "place": _place,
+    "setting": _setting,
     "employer": _employer,
     "firm": _employer,
     "job": _job,
@@ -402,14 +435,16 @@ _PHRASES: dict[str, Callable[[Phrase, Spot, str], Value | None]] = {
     "taste": _taste,
     "possession": _possession,
     "novelty": _possession,
+    "acquisition": _possession,
     "goods": _goods,
     "person": _person,
-    "degree": _degree,
     "campus": _campus,
     "favorite": _favorite,
-    "allergy": _allergy,
+    "allergy": _cause,
+    "fandom": _cause,
 }
 _SPANS: dict[str, Callable[[Spot], Filling | None]] = {
+    "degree": _degree,
     "years": _years,
     "aged": _aged,
     "date": _date,

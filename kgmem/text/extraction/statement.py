@@ -33,6 +33,21 @@ class Statement:
         return clause.phase == "stop" or (clause.negated and not clause.adverbs.isdisjoint(words("ended")))
 
     @property
+    def is_change(self) -> bool:
+        """ "went up to 950", "was pushed to Friday", "reached 500 followers"."""
+        verb, tokens = self.clause.verb, self.tokens[self.clause.rest : self.clause.end]
+        if verb in ("be", "get") and tokens and tokens[0].verb and tokens[0].can_be("done"):
+            verb = tokens[0].verb.lemma
+        aimed = any(token.word == "to" or token.word.startswith(("to ", "until ", "from ")) for token in tokens)
+        travels = verb in ("go", "come", "move", "bring") and self.subject.is_person
+        return verb in ("reach", "hit") or (verb in words("changing") and aimed and not travels)
+
+    @property
+    def category(self) -> str:
+        """Of a fact outside the vocabulary."""
+        return "person" if self.subject.is_person or self.subject.owner else "project"
+
+    @property
     def core_end(self) -> int:
         """Where the complement ends if what is set off by a comma, and what it replaces, are left out."""
         for index in range(self.clause.rest, self.clause.end):
@@ -66,21 +81,20 @@ class Statement:
             return third_person(clause.verb)
         tokens = [
             token
-            for token in self.tokens[clause.first : clause.rest]
-            if token.tag in ("WORD", "BE", "MODAL", "PREP", "PARTICLE") and token.word != "no"
+            for token in self.tokens[clause.first : clause.verbs_end]
+            if token.tag in ("WORD", "BE", "MODAL", "PREP", "PARTICLE")
         ]
         if not tokens:
             return third_person(clause.verb)
         first, spelt = tokens[0], [token.word for token in tokens]
-        if first.can_be("ing") or first.word == "been":
+        if first.word == "having":
+            spelt[0] = "has"
+        elif first.can_be("ing") or first.word == "been":
             return " ".join(["has" if first.word == "been" else "is", *spelt])
         if len(spelt) == 2 and spelt[0] in ("do", "does", "did"):
             return past(clause.verb) if spelt[0] == "did" else third_person(clause.verb)
-        plural = (
-            (self.subject.kind == "thing"
-            and first.word in ("are", "were", "have"))
-            or (self.subject.kind == "thing"
-            and first.can_be("base"))
+        plural = (self.subject.kind == "thing" and first.word in ("are", "were", "have")) or (
+            self.subject.kind == "thing" and first.can_be("base")
         )
         if not plural and first.word in _AGREEING:
             spelt[0] = _AGREEING[first.word]
@@ -95,6 +109,8 @@ class Statement:
     def _word(self, token: Token) -> str:
         if token.word in ("my", "our"):
             return "their" if self.subject.kind == "speaker" else f"{self.cast.speaker.entity.text}'s"
+        if token.mention and token.mention.bounds and self.is_change:
+            return f"to {token.text.rpartition(' to ')[2]}"
         if token.word in ("i", "me", "we", "us", "myself"):
             return self.cast.speaker.entity.text
         return f'"{token.text}"' if token.tag == "QUOTE" else token.text

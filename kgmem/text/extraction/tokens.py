@@ -6,7 +6,7 @@ BREAK (other punctuation), DATE, SPAN ("for 3 years") and EVERY ("twice a week")
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kgmem.text.dates import Mention
 from kgmem.text.extraction.lexicon import Verb, lexicon, singular, words
@@ -55,7 +55,7 @@ def at(tokens: Sequence[Token], index: int) -> Token:
 def tokenize(sentence: str, mentions: Sequence[Mention]) -> list[Token]:
     tokens = _with_times(list(_split(sentence)), mentions, sentence)
     _tag(tokens)
-    return _joined(tokens, sentence)
+    return _joined([token for token in tokens if token.tag != "GONE"], sentence)
 
 
 def _split(sentence: str) -> Iterator[Token]:
@@ -82,6 +82,8 @@ def _split(sentence: str) -> Iterator[Token]:
 
 def _with_times(tokens: list[Token], mentions: Sequence[Mention], sentence: str) -> list[Token]:
     for mention in mentions:
+        if mention.preposition == "of":
+            mention = replace(mention, lead=mention.start)
         inside = [index for index, token in enumerate(tokens) if mention.lead <= token.start < mention.end]
         if not inside or (mention.kind == "duration" and mention.preposition != "for"):
             continue
@@ -103,16 +105,13 @@ def _tag(tokens: list[Token]) -> None:
         if token.tag != "WORD":
             continue
         opening = at(tokens, index - 1).tag in ("END", "BREAK")
-        if (
-            token.text[0].isupper()
-            and token.word != "i"
-            and not shouting
-            and (not opening or _opens_as_name(tokens, index))
-        ):
-            if token.word not in ("my", "we", "he", "she", "it") or token.text == "IT":
-                token.tag = "NAME"
-                continue
+        pronoun = token.word in ("i", "my", "we", "he", "she", "it") and token.text != "IT"
+        if token.text[0].isupper() and not (pronoun or shouting) and (not opening or _opens_as_name(tokens, index)):
+            token.tag = "NAME"
+            continue
         token.verb = known.verbs.get(token.word)
+        if token.verb is None and "-" in token.word and at(tokens, index - 1).word in ("i", "we"):
+            token.verb = known.verbs.get(token.word.rpartition("-")[2])
         if token.word in known.numbers:
             token.tag = "NUM"
         elif token.word in words("often") and at(tokens, index - 1).word not in ("a", "my", "our", "the", "'s"):
@@ -123,7 +122,7 @@ def _tag(tokens: list[Token]) -> None:
             ("ally", "ely", "tly", "sly", "dly", "kly", "rly", "ngly", "ully", "ibly", "ably", "ntly")
         ):
             token.tag = "ADV" if len(token.word) > 5 else "WORD"
-        elif token.text != token.word and token.text[1:2].isupper() and not shouting:
+        elif token.text[1:] != token.text[1:].lower() and not shouting:
             token.tag = "NAME"
     for index, token in enumerate(tokens):
         _settle(at(tokens, index - 1), token, at(tokens, index + 1), at(tokens, index + 2))
@@ -146,7 +145,9 @@ def _opens_as_name(tokens: Sequence[Token], index: int) -> bool:
 
 def _settle(before: Token, token: Token, after: Token, beyond: Token) -> None:
     """Chooses between the readings of a word that has two."""
-    if token.tag == "GEN":
+    if token.tag == "GEN" and before.word in ("master", "bachelor", "associate"):
+        before.text, before.tag, token.tag = f"{before.text}'s", "WORD", "GONE"
+    elif token.tag == "GEN":
         verbal = after.tag in ("DET", "NOT", "PREP", "POSS", "DATE") or after.word in ("been", "got", "now", "due")
         if (
             verbal
@@ -161,11 +162,14 @@ def _settle(before: Token, token: Token, after: Token, beyond: Token) -> None:
             token.tag, token.verb = ("WORD", lexicon().verbs["has"]) if perfect else ("BE", None)
         elif before.word == "name":
             token.text, token.word, token.tag = "is", "is", "BE"
+    elif token.word in ("last", "first", "once") and before.word in ("i", "we", "he", "she", "they"):
+        token.tag, token.verb = "ADV", None
+    elif token.word == "cause" and after.tag in ("PRON", "WORD") and before.tag == "COMMA":
+        token.tag, token.verb = "SUB", None
     elif token.word == "her" and after.tag not in NOUNISH and after.tag != "NUM":
         token.tag = "OBJ"
     elif (
-        (token.tag in ("PARTICLE", "MODAL", "PREP")
-        and before.tag in ("POSS", "GEN"))
+        (token.tag in ("PARTICLE", "MODAL", "PREP") and before.tag in ("POSS", "GEN"))
         or (before.word in ("a", "the") and token.tag in ("PARTICLE", "MODAL", "PREP"))
     ) or (token.word == "one" and after.tag != "WORD" and before.tag != "NUM"):
         token.tag = "WORD"
@@ -197,6 +201,13 @@ def _run(tokens: Sequence[Token], index: int) -> tuple[int, str]:
     known, token, end = lexicon(), tokens[index], index + 1
     if token.tag == "NAME":
         return _name_end(tokens, end), "NAME"
+    if (
+        token.tag == "WORD"
+        and at(tokens, end).text.isdigit()
+        and at(tokens, end + 1).word in ("is", "was", "has")
+        and token.word not in words("vague")
+    ):
+        return end + 1, "NAME"
     if token.tag == "NUM":
         while (more := at(tokens, end)).word in known.numbers or known.units.get(more.word) == "scale":
             end += 1
@@ -221,12 +232,16 @@ def _name_end(tokens: Sequence[Token], end: int) -> int:
             singular(after.word) in lexicon().units or (after.verb is None and singular(after.word) != after.word)
         )
         if token.tag == "NAME" or (
-            token.tag == "NUM" and token.text[0].isdigit() and token.text[-1].isdigit() and not counting
+            token.tag == "NUM"
+            and token.text[0].isdigit()
+            and (token.text[-1].isdigit() or token.text[-1].isupper())
+            and not counting
         ):
             end += 1
         elif (
-            token.word in words("linking") or (token.end - token.start == 1 and token.word == "and")
-        ) and after.tag == "NAME":
+            (token.word in words("linking") or (token.end - token.start == 1 and token.word == "and"))
+            and after.tag == "NAME"
+        ) or (token.word == "to" and after.tag == "NAME" and after.word in lexicon().verbs):
             end += 2
         elif token.word == "of" and after.word == "the" and at(tokens, end + 2).tag == "NAME":
             end += 3
