@@ -37,8 +37,8 @@ def create_app(pool: Pool, access: Access) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.pool = pool
-    app.add_middleware(Guard, access=access)
+    app.state.pool, app.state.access = pool, access
+    app.add_middleware(Guard)
     for kind in (KgmemError, RequestValidationError, Exception):
         app.add_exception_handler(kind, faults.explained)
     for router in (shared_routes.router, own_routes.router):

@@ -26,7 +26,7 @@ _MEANINGS = {
 
 class Fault(BaseModel):
     detail: str = Field(description="The cause and the mend")
-    line: int | None = Field(None, description="Where in a query the fault is")
+    line: int | None = Field(default=None, description="Where in a query the fault is")
     column: int | None = None
 
 

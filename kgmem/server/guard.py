@@ -26,14 +26,15 @@ _HEADERS = {
 class Guard:
     """Leaves the caller's `Grant` in the request's state. It is None only for a health check without a key."""
 
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         request, is_api = Request(scope, receive), scope["path"].startswith("/api/")
+        access: Access = request.app.state.access
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -44,12 +45,13 @@ class Guard:
             await send(message)
 
         try:
-            self._check_host(request.headers)
+            if not access.keys:
+                _check_host(request.headers)
             if is_api:
                 _check_origin(request.headers)
                 secret = _secret(request.headers)
-                is_probe = scope["path"] == "/api/health" and not secret and self._access.keys
-                request.state.grant = None if is_probe else self._access.grant(secret)
+                is_probe = scope["path"] == "/api/health" and not secret and access.keys
+                request.state.grant = None if is_probe else access.grant(secret)
             unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
         except RefusedError as error:
             await explained(request, error)(scope, receive, send_with_headers)
@@ -62,14 +64,15 @@ class Guard:
 
         await self._app(scope, receive_again, send_with_headers)
 
-    def _check_host(self, headers: Headers) -> None:
-        """A web page can point its own name at 127.0.0.1. With keys that gains it nothing, and any name will do."""
-        with suppress(ValueError):
-            if self._access.keys or is_loopback(urlsplit("//" + headers.get("host", "")).hostname or ""):
-                return
-        raise RefusedError(
-            403, f"Without a key this server answers only as localhost or 127.0.0.1. Use one, or set {VARIABLE}."
-        )
+
+def _check_host(headers: Headers) -> None:
+    """A web page can point its own name at 127.0.0.1. That gains it nothing where a key is needed."""
+    with suppress(ValueError):
+        if is_loopback(urlsplit("//" + headers.get("host", "")).hostname or ""):
+            return
+    raise RefusedError(
+        403, f"Without a key this server answers only as localhost or 127.0.0.1. Use one, or set {VARIABLE}."
+    )
 
 
 def _check_origin(headers: Headers) -> None:

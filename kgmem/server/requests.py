@@ -35,12 +35,12 @@ Parameter = bool | int | float | str | EntityName | None
 
 
 class Scoped(Strict):
-    collection: Name | None = Field(None, description="The server's default, or the key's own, unless given")
+    collection: Name | None = Field(default=None, description="The server's default, or the key's own, unless given")
 
 
 class Read(Scoped):
-    as_of: Time | None = Field(None, description="When it was true: an ISO date of any precision, or words")
-    known_at: Time | None = Field(None, description="When the store knew it: a time, or a transaction as tx:40")
+    as_of: Time | None = Field(default=None, description="When it was true: an ISO date of any precision, or words")
+    known_at: Time | None = Field(default=None, description="When the store knew it: a time, or a transaction as tx:40")
 
 
 class Turn(Strict):
@@ -52,12 +52,12 @@ class Turn(Strict):
 
 
 class Ingest(Scoped):
-    text: Text | None = Field(None, description="One message; give this or `messages`")
-    messages: list[Turn] | None = Field(None, max_length=bounds.ROWS)
+    text: Text | None = Field(default=None, description="One message; give this or `messages`")
+    messages: list[Turn] | None = Field(default=None, max_length=bounds.ROWS)
     session_key: Label | None = None
     agent_id: Label | None = None
-    document_date: Label | None = Field(None, description="When it was said; now, unless given")
-    speaker: Name | None = Field(None, description='Who "I" is')
+    document_date: Label | None = Field(default=None, description="When it was said; now, unless given")
+    speaker: Name | None = Field(default=None, description='Who "I" is')
     source: Label | None = None
     extract: bool = Field(True, description="False keeps the text searchable and extracts nothing")
 
@@ -66,7 +66,7 @@ class Search(Read):
     query: Question
     top_k: TopK = 20
     current_only: bool = True
-    as_of_date: Label | None = Field(None, description="Another name for `as_of`")
+    as_of_date: Label | None = Field(default=None, description="Another name for `as_of`")
     include_source: bool = False
     agent_id: Label | None = None
     agent_id_prefix: Label | None = None
@@ -75,7 +75,7 @@ class Search(Read):
     tags: list[Name] | None = None
     entities: list[Name] | None = None
     sessions: list[Name] | None = None
-    threshold: Share | None = Field(None, description="The least similarity")
+    threshold: Share | None = Field(default=None, description="The least similarity")
 
 
 class Recall(Read):
@@ -87,7 +87,9 @@ class Recall(Read):
 
 
 class Startup(Read):
-    agent_id: Label | None = Field(None, description="This agent's memories come first, and others' fill the rest")
+    agent_id: Label | None = Field(
+        default=None, description="This agent's memories come first, and others' fill the rest"
+    )
     queries: list[Question] = Field(
         ["projects under way and their priorities", "decisions made lately", "open problems"], max_length=bounds.QUERIES
     )
@@ -104,7 +106,7 @@ class Entities(Limited):
 
 
 class Graph(Limited):
-    entity: Name | None = Field(None, description="Keeps the memories that name this entity")
+    entity: Name | None = Field(default=None, description="Keeps the memories that name this entity")
 
 
 class Neighbourhood(Read):
@@ -158,8 +160,8 @@ class Addition(Filing):
 
 
 class Edit(Filing):
-    text: Text | None = Field(None, description="New words, which make a correction with a new id")
-    value: bool | int | float | Text | None = Field(None, description="A new value, which does the same")
+    text: Text | None = Field(default=None, description="New words, which make a correction with a new id")
+    value: bool | int | float | Text | None = Field(default=None, description="A new value, which does the same")
     because: Label | None = None
 
 

@@ -45,7 +45,7 @@ class Found(Dated):
     source_session: str | None
     similarity: float
     relations: list[Related]
-    source_chunk: str | None = Field(None, description="Only if asked for")
+    source_chunk: str | None = Field(default=None, description="Only if asked for")
     score: float
     source: str | None
     agent: str | None
@@ -98,7 +98,7 @@ class Statistics(Copied):
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
     version: str
-    memories: int | None = Field(None, description="Null for a caller who lacks the key")
+    memories: int | None = Field(default=None, description="Null for a caller who lacks the key")
     source_chunks: int | None = None
 
 
@@ -125,7 +125,7 @@ class Profile(BaseModel):
 
 class Mentioned(BaseModel):
     entity_name: str
-    entity_type: None = Field(None, description="An entity has no stored type")
+    entity_type: None = Field(default=None, description="An entity has no stored type")
     mention_count: int
     current_mentions: int
     has_profile: bool

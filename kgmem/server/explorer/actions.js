@@ -26,7 +26,11 @@ export function add() {
 export function actions(memory, style = "quiet") {
   const ofClaims = memory.kind === "message" ? {} : { Edit: edit, Confirm: confirm, Retract: retract };
   const all = { Tag: tag, ...ofClaims, Forget: ({ id }) => forget({ id }) };
-  return el("div", { class: "row writes" }, Object.entries(all).map(([label, act]) => button(label, () => act(memory), style)));
+  return el(
+    "div",
+    { class: "row writes" },
+    Object.entries(all).map(([label, act]) => button(label, () => act(memory), style)),
+  );
 }
 
 export function retract({ id, text }, because = "") {
@@ -47,7 +51,11 @@ export async function forget(target) {
   if (!trial) return;
   const content = [
     el("p", {}, `This erases ${count(trial.records, "record")} at all times, history included. It cannot be undone.`),
-    el("div", { class: "scroll" }, trial.preview.slice(0, PREVIEWED).map(({ text }) => quoted(text))),
+    el(
+      "div",
+      { class: "scroll" },
+      trial.preview.slice(0, PREVIEWED).map(({ text }) => quoted(text)),
+    ),
   ];
   const act = async () => {
     const { records } = await write("forget", target);
@@ -79,7 +87,8 @@ function edit({ id, text }) {
 
 function tag({ id, text, tags }) {
   const content = [quoted(text), field("Tags, separated by commas", "tags", { value: tags.join(", ") })];
-  const act = async ({ tags }) => written(`Tagged #${id}.`, await write(`memories/${id}`, { tags: split(tags) }, "PATCH"));
+  const act = async ({ tags }) =>
+    written(`Tagged #${id}.`, await write(`memories/${id}`, { tags: split(tags) }, "PATCH"));
   dialog("Tag this memory", content, { label: "Save", act });
 }
 
@@ -95,5 +104,8 @@ function quoted(text) {
 }
 
 function split(tags) {
-  return tags.split(",").map((name) => name.trim()).filter(Boolean);
+  return tags
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
 }

@@ -19,7 +19,10 @@ export function startClocks() {
 
 /** Shows what the view asks for. This comes before any call, so that a bad date can be seen and mended. */
 export function showAsked({ as_of, known_at }) {
-  for (const [form, asked] of [[valid, as_of], [known, known_at]]) {
+  for (const [form, asked] of [
+    [valid, as_of],
+    [known, known_at],
+  ]) {
     form.elements.exact.value = asked ?? "";
     form.elements.exact.placeholder = form === valid && known_at ? "as known at" : "now";
     form.elements.reset.disabled = !asked;
@@ -41,7 +44,7 @@ function place(form, position, told, ends) {
   const { slider } = form.elements;
   if (!dragging && !redraw) Object.assign(slider, position);
   slider.setAttribute("aria-valuetext", told);
-  form.querySelector("output").textContent = told;
+  form.querySelector("output").textContent = told === form.elements.exact.value ? "" : told;
   form.querySelectorAll("small").forEach((label, side) => (label.textContent = ends[side]));
 }
 

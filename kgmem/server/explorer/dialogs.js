@@ -21,7 +21,14 @@ export function dialog(title, content, { label, style = "primary", act } = {}) {
       submit.disabled = false;
     }
   };
-  const form = el("form", { onsubmit }, el("h2", {}, title), content, complaint, el("div", { class: "row" }, submit, cancel));
+  const form = el(
+    "form",
+    { onsubmit },
+    el("h2", {}, title),
+    content,
+    complaint,
+    el("div", { class: "row" }, submit, cancel),
+  );
   const box = el("dialog", { "aria-label": title, onclose: () => box.remove() }, form);
   document.body.append(box);
   box.showModal();

@@ -17,7 +17,8 @@ function filled(element, { style = {}, ...attributes } = {}, children) {
   for (const [name, value] of Object.entries(style)) element.style.setProperty(name, value);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "class") element.classList.add(...[value].flat().filter(Boolean).join(" ").split(" ").filter(Boolean));
+    else if (name === "class")
+      element.classList.add(...[value].flat().filter(Boolean).join(" ").split(" ").filter(Boolean));
     else if (isShown(value)) element.setAttribute(name, value);
   }
   return fill(element, children);

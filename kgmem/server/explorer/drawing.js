@@ -9,9 +9,21 @@ export const ROW = 30;
 const LETTER = 7.1;
 
 export function drawing(label, height, ...shapes) {
-  const head = { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 5, markerHeight: 5, orient: "auto-start-reverse" };
+  const head = {
+    id: "arrow",
+    viewBox: "0 0 8 8",
+    refX: 8,
+    refY: 4,
+    markerWidth: 5,
+    markerHeight: 5,
+    orient: "auto-start-reverse",
+  };
   const arrow = svg("marker", head, svg("path", { d: "M0 0 L8 4 L0 8 z" }));
-  return el("div", { class: "drawing" }, svg("svg", { viewBox: `0 0 ${WIDTH} ${height}`, role: "group", "aria-label": label }, arrow, shapes));
+  return el(
+    "div",
+    { class: "drawing" },
+    svg("svg", { viewBox: `0 0 ${WIDTH} ${height}`, role: "group", "aria-label": label }, arrow, shapes),
+  );
 }
 
 /** A labelled box that is a link, centred on x and y. */

@@ -13,7 +13,10 @@ const ROWS = 40; // that the second hop may fill
 export function adjacency(edges) {
   const near = new Map();
   for (const edge of edges) {
-    for (const [from, to] of [[edge.subject, edge.value], [edge.value, edge.subject]]) {
+    for (const [from, to] of [
+      [edge.subject, edge.value],
+      [edge.value, edge.subject],
+    ]) {
       if (!near.has(from)) near.set(from, new Map());
       if (from !== to) near.get(from).set(to, [...(near.get(from).get(to) ?? []), edge]);
     }
@@ -29,7 +32,13 @@ export function entityGraph(centre, first, near, hue) {
   const branchesDrawn = nodes.flatMap((parent) => parent.children.map((child) => branch(parent, child, near, hue)));
   const boxes = nodes.map((node) => {
     const href = link(node === root ? "entity" : "graph", { name: node.name });
-    return box({ ...node, width: BOX, label: node.more ? `${node.more} more` : node.name, href, style: [node === root && "centre", node.more && "more"] });
+    return box({
+      ...node,
+      width: BOX,
+      label: node.more ? `${node.more} more` : node.name,
+      href,
+      style: [node === root && "centre", node.more && "more"],
+    });
   });
   return drawing(`The neighbourhood of ${centre}`, height, shortcuts(root, nodes, near, hue), branchesDrawn, boxes);
 }
@@ -49,16 +58,24 @@ function branches(centre, first, near) {
 /** Gives each node its x and y, with about as many rows on either side. Returns the height. */
 function arrange(root) {
   const rows = (nodes) => nodes.reduce((sum, node) => sum + Math.max(1, node.children.length), 0);
-  const cut = root.children.findIndex((_, place) => rows(root.children.slice(0, place + 1)) >= rows(root.children) / 2) + 1;
-  const sides = new Map([[1, root.children.slice(0, cut)], [-1, root.children.slice(cut)]]);
-  const height = (Math.max(...[...sides.values()].map(rows)) + 1) * ROW;
+  const cut =
+    root.children.findIndex((_, place) => rows(root.children.slice(0, place + 1)) >= rows(root.children) / 2) + 1;
+  const sides = new Map([
+    [1, root.children.slice(0, cut)],
+    [-1, root.children.slice(cut)],
+  ]);
+  const most = Math.max(...[...sides.values()].map(rows));
+  const pitch = ROW * Math.max(1, Math.min(3, 14 / most)); // A small graph has room to spread.
+  const height = most * pitch + ROW;
   Object.assign(root, { x: WIDTH / 2, y: height / 2 });
   for (const [side, nodes] of sides) {
-    let top = (height - rows(nodes) * ROW) / 2;
+    let top = (height - rows(nodes) * pitch) / 2;
     for (const node of nodes) {
-      Object.assign(node, { x: root.x + side * COLUMN, y: top + (rows([node]) * ROW) / 2 });
-      node.children.forEach((leaf, row) => Object.assign(leaf, { x: root.x + side * 2 * COLUMN, y: top + (row + 0.5) * ROW }));
-      top += rows([node]) * ROW;
+      Object.assign(node, { x: root.x + side * COLUMN, y: top + (rows([node]) * pitch) / 2 });
+      node.children.forEach((leaf, row) =>
+        Object.assign(leaf, { x: root.x + side * 2 * COLUMN, y: top + (row + 0.5) * pitch }),
+      );
+      top += rows([node]) * pitch;
     }
   }
   return height;
@@ -71,9 +88,14 @@ function branch(parent, child, near, hue) {
   const d = `M${from} ${parent.y} C${middle} ${parent.y} ${middle - side * 20} ${child.y} ${to} ${child.y}`;
   if (child.more) return curve(d, "", hue(), { class: "aside" });
   const facts = near.get(parent.name).get(child.name);
-  const heads = Object.fromEntries(facts.map((fact) => [fact.value === child.name ? "marker-end" : "marker-start", "url(#arrow)"]));
+  const heads = Object.fromEntries(
+    facts.map((fact) => [fact.value === child.name ? "marker-end" : "marker-start", "url(#arrow)"]),
+  );
   const caption = { x: to - side * 5, y: child.y - 9, class: "caption", "text-anchor": side > 0 ? "end" : "start" };
-  return [curve(d, told(facts), hue(facts[0].predicate), heads), svg("text", caption, shortened(words(facts[0].predicate), 13))];
+  return [
+    curve(d, told(facts), hue(facts[0].predicate), heads),
+    svg("text", caption, shortened(words(facts[0].predicate), 13)),
+  ];
 }
 
 /** The facts between drawn entities that are not branches of the tree. */

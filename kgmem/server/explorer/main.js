@@ -19,7 +19,14 @@ import { startShortcuts } from "./shortcuts.js";
 import { startTheme } from "./theme.js";
 import { current, go, link } from "./view.js";
 
-const MENU = { overview: "Overview", browse: "Browse", entities: "Entities", graph: "Graph", disputes: "Disputes", console: "Console" };
+const MENU = {
+  overview: "Overview",
+  browse: "Browse",
+  entities: "Entities",
+  graph: "Graph",
+  disputes: "Disputes",
+  console: "Console",
+};
 const PAGES = new Map([
   ["overview", overviewPage],
   ["browse", browsePage],
@@ -73,16 +80,26 @@ async function wholeSpan({ collection }, { last_tx }) {
 }
 
 function showMenu({ page, q }) {
-  if (!menu.children.length) fill(menu, Object.values(MENU).map((name) => el("a", {}, name)));
+  if (!menu.children.length)
+    fill(
+      menu,
+      Object.values(MENU).map((name) => el("a", {}, name)),
+    );
   Object.keys(MENU).forEach((other, row) => {
-    Object.assign(menu.children[row], { href: link(other), ariaCurrent: other === (page === "entity" ? "entities" : page) ? "page" : null });
+    Object.assign(menu.children[row], {
+      href: link(other),
+      ariaCurrent: other === (page === "entity" ? "entities" : page) ? "page" : null,
+    });
   });
   if (document.activeElement !== question) question.value = page === "search" ? (q ?? "") : "";
 }
 
 function showCollections(store, chosen = store.default) {
   const names = [...new Set([...store.collections, store.default, chosen])];
-  fill(collections, names.map((name) => el("option", { value: name, selected: name === chosen }, name)));
+  fill(
+    collections,
+    names.map((name) => el("option", { value: name, selected: name === chosen }, name)),
+  );
   document.body.classList.toggle("read-only", store.read_only);
 }
 

@@ -12,7 +12,9 @@ const SWITCHES = { superseded: "Include superseded", stale: "Only stale" };
 
 export async function browsePage(view) {
   const offset = Number(view.offset) || 0;
-  const chosen = Object.fromEntries(["kind", ...Object.keys({ ...TEXTS, ...SWITCHES })].map((name) => [name, view[name]]));
+  const chosen = Object.fromEntries(
+    ["kind", ...Object.keys({ ...TEXTS, ...SWITCHES })].map((name) => [name, view[name]]),
+  );
   const nothing = (error) => (error.status === 404 ? { rows: [], reason: error.message } : Promise.reject(error));
   const { rows, reason } = await get("memories", { ...chosen, offset, limit: PAGE + 1 }).catch(nothing);
   const shown = rows.slice(0, PAGE);
@@ -23,7 +25,12 @@ export async function browsePage(view) {
       Object.entries(TEXTS).map(([name, label]) => field(label, name, { value: view[name] })),
       Object.entries(SWITCHES).map(([name, label]) => field(label, name, { type: "checkbox", value: view[name] })),
     ),
-    card(null, shown.length ? memoryList(shown) : empty("No memories here", reason ?? "Loosen the filters, or move the sliders.")),
+    card(
+      null,
+      shown.length
+        ? memoryList(shown)
+        : empty("No memories here", reason ?? "Loosen the filters, or move the sliders."),
+    ),
     el(
       "nav",
       { class: "row", "aria-label": "More memories" },

@@ -16,12 +16,23 @@ const EXAMPLES = {
 };
 
 // One editor outlives each redraw, so that moving a slider does not lose what was typed.
-const editor = el("textarea", { id: "script", rows: 5, spellcheck: "false", "aria-label": "Script", placeholder: EXAMPLES["All facts"] });
+const editor = el("textarea", {
+  id: "script",
+  rows: 5,
+  spellcheck: "false",
+  "aria-label": "Script",
+  placeholder: EXAMPLES["All facts"],
+});
 let loaded;
 
 export async function consolePage({ q }) {
   if (q && q !== loaded) editor.value = loaded = q;
-  const output = card(null, q ? await query(q).then((result) => answer(q, result), failure) : empty("No query yet", "Write one, or pick an example."));
+  const output = card(
+    null,
+    q
+      ? await query(q).then((result) => answer(q, result), failure)
+      : empty("No query yet", "Write one, or pick an example."),
+  );
   const run = async () => {
     const script = editor.value;
     const result = await post("query", { query: script });
@@ -34,7 +45,11 @@ export async function consolePage({ q }) {
   const examples = Object.entries(EXAMPLES).map(([name, script]) => chip(name, { q: script }));
   const content = [
     heading("Console", "A statement that names no clocks takes those of the sliders"),
-    card(null, editor, el("div", { class: "row" }, button("Run", start, "primary"), el("kbd", {}, "Ctrl Enter"), examples)),
+    card(
+      null,
+      editor,
+      el("div", { class: "row" }, button("Run", start, "primary"), el("kbd", {}, "Ctrl Enter"), examples),
+    ),
     output,
   ];
   return { title: "Console", content };
@@ -45,7 +60,12 @@ function answer(script, result) {
   const told = count(rows.length, "row") + (rows.length > MOST_ROWS ? `, the first ${MOST_ROWS} shown` : "");
   const cells = rows.slice(0, MOST_ROWS).map((row) => columns.map((name) => row[name]));
   return [
-    el("div", { class: "heading" }, el("h2", {}, told), rows.length > 0 && button("Download CSV", () => download(script).catch((error) => toast(error.message)))),
+    el(
+      "div",
+      { class: "heading" },
+      el("h2", {}, told),
+      rows.length > 0 && button("Download CSV", () => download(script).catch((error) => toast(error.message))),
+    ),
     notes(result.notes),
     el("div", { class: "sheet" }, table(columns, cells)),
   ];
@@ -53,7 +73,9 @@ function answer(script, result) {
 
 async function download(script) {
   // The mark at the start tells a spreadsheet that this is UTF-8.
-  const href = URL.createObjectURL(new Blob(["\ufeff", await query(script, {}, { format: "csv" })], { type: "text/csv" }));
+  const href = URL.createObjectURL(
+    new Blob(["\ufeff", await query(script, {}, { format: "csv" })], { type: "text/csv" }),
+  );
   el("a", { href, download: "kgmem.csv" }).click();
   URL.revokeObjectURL(href);
 }

@@ -16,7 +16,15 @@ export async function disputesPage(_, clocks) {
   const content = [
     heading("Disputes", `${count(now.length, "dispute")} at ${day(clocks.as_of)}`),
     notes(found.notes),
-    now.length ? disputes(now) : card(null, empty("Nothing is disputed at this time", "A dispute arises when two claims vouch for different things at once.")),
+    now.length
+      ? disputes(now)
+      : card(
+          null,
+          empty(
+            "Nothing is disputed at this time",
+            "A dispute arises when two claims vouch for different things at once.",
+          ),
+        ),
     other.length > 0 && [el("h2", {}, `${other.length.toLocaleString("en")} at other times`), disputes(other)],
   ];
   return { title: "Disputes", content };
@@ -29,10 +37,19 @@ function disputes(rows) {
 
 function dispute(row) {
   const topic = row.predicate ? `${row.subject} ${words(row.predicate)}` : "Statements";
-  const [shown, rival] = [{ id: row.id, text: String(row.value) }, { id: row.rival_id, text: String(row.rival) }];
+  const [shown, rival] = [
+    { id: row.id, text: String(row.value) },
+    { id: row.rival_id, text: String(row.rival) },
+  ];
   const side = (role, kept, dropped) => {
     const settle = () => retract({ ...dropped, text: `${topic}: ${dropped.text}` }, `Settled in favour of #${kept.id}`);
-    return el("div", {}, el("small", {}, `${role} · `, memoryLink(kept.id)), el("strong", {}, kept.text), button("Keep this", settle, "writes"));
+    return el(
+      "div",
+      {},
+      el("small", {}, `${role} · `, memoryLink(kept.id)),
+      el("strong", {}, kept.text),
+      button("Keep this", settle, "writes"),
+    );
   };
   const slot = link("entity", { name: row.subject, slot: row.predicate, as_of: row.valid_from });
   return card(

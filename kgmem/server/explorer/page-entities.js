@@ -5,11 +5,24 @@ import { card, empty, entityLink, field, filters, heading, notes, table } from "
 
 export async function entitiesPage({ containing }) {
   const found = await get("entities", { containing, min_mentions: 0, limit: 200 });
-  const rows = found.entities.map((entity) => [entityLink(entity.entity_name), entity.current_mentions, entity.aliases]);
+  const rows = found.entities.map((entity) => [
+    entityLink(entity.entity_name),
+    entity.current_mentions,
+    entity.aliases,
+  ]);
   const content = [
-    heading("Entities", "Those with most facts come first", filters(field("Name contains", "containing", { value: containing }))),
+    heading(
+      "Entities",
+      "Those with most facts come first",
+      filters(field("Name contains", "containing", { value: containing })),
+    ),
     notes(found.notes),
-    card(null, rows.length ? table(["Name", "Facts", "Aliases"], rows) : empty("No entities here", "Try another name, or move “known at”.")),
+    card(
+      null,
+      rows.length
+        ? table(["Name", "Facts", "Aliases"], rows)
+        : empty("No entities here", "Try another name, or move “known at”."),
+    ),
   ];
   return { title: "Entities", content };
 }

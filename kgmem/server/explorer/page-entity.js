@@ -28,11 +28,23 @@ export async function entityPage(view, clocks) {
   const mentions = near.edges.filter((edge) => edge.value === own);
   const graph = el("a", { class: "chip", href: link("graph", { name }) }, "Show in the graph");
   const summary = `${count(profile.rows.length, "fact")} true at ${day(clocks.as_of)}, as known at ${moment(clocks.known_at)}`;
-  const bars = history.rows.length ? timeline(history.rows, scale, clocks.as_of) : empty("Nothing was known yet", "Move “known at” forward.");
+  const bars = history.rows.length
+    ? timeline(history.rows, scale, clocks.as_of)
+    : empty("Nothing was known yet", "Move “known at” forward.");
   const content = [
-    heading(own, summary, graph, button("Forget", () => forget({ entity: name }), "quiet writes")),
+    heading(
+      own,
+      summary,
+      graph,
+      button("Forget", () => forget({ entity: name }), "quiet writes"),
+    ),
     audit.rows.length > 0 && [
-      el("div", { class: "columns lopsided" }, profileCard(profile.rows, near.edges), card("Timeline", el("div", { class: "scroll" }, bars))),
+      el(
+        "div",
+        { class: "columns lopsided" },
+        profileCard(profile.rows, near.edges),
+        card("Timeline", el("div", { class: "scroll" }, bars)),
+      ),
       await slotCards(view, audit.rows, scale, clocks, untilKnown),
     ],
     (mentions.length > 0 || !audit.rows.length) && mentionsCard(mentions),
@@ -41,13 +53,16 @@ export async function entityPage(view, clocks) {
 }
 
 function profileCard(facts, edges) {
-  if (!facts.length) return card("Profile", empty("Nothing holds at this time", "The timeline shows when something does."));
+  if (!facts.length)
+    return card("Profile", empty("Nothing holds at this time", "The timeline shows when something does."));
   const joining = new Set(edges.map((edge) => edge.id));
-  const rows = facts.slice(0, MOST_ROWS).map(({ id, predicate, value, valid_from: from, disputed }) => [
-    el("a", { class: "faint", href: changed({ slot: predicate, value }) }, words(predicate)),
-    el("span", {}, joining.has(id) ? entityLink(value) : String(value), " ", disputed && badge("disputed", true)),
-    from && el("time", { class: "faint" }, day(from)),
-  ]);
+  const rows = facts
+    .slice(0, MOST_ROWS)
+    .map(({ id, predicate, value, valid_from: from, disputed }) => [
+      el("a", { class: "faint", href: changed({ slot: predicate, value }) }, words(predicate)),
+      el("span", {}, joining.has(id) ? entityLink(value) : String(value), " ", disputed && badge("disputed", true)),
+      from && el("time", { class: "faint" }, day(from)),
+    ]);
   return card(["Profile", firstOf(facts)], el("div", { class: "scroll" }, table(["Predicate", "Value", "From"], rows)));
 }
 
@@ -59,19 +74,34 @@ async function slotCards(view, versions, scale, clocks, untilKnown) {
   const value = values.includes(view.value) ? view.value : values[0];
   const shown = slots.get(slot).filter((row) => !values.length || String(row.value) === value);
   const about = values.length ? "$name $slot $value" : "$name $slot";
-  const why = await query(`why ${about}`, { name: view.name, slot, ...(values.length && { value: shown[0].value }) }).catch(untilKnown);
+  const why = await query(`why ${about}`, {
+    name: view.name,
+    slot,
+    ...(values.length && { value: shown[0].value }),
+  }).catch(untilKnown);
   const map = card(
     ["What was believed, and when", el("small", {}, "Across: true at. Upward: known at. Click to go there.")],
-    el("div", { class: "row" }, [...slots.keys()].slice(0, 40).map((other) => chip(words(other), { slot: other, value: null }, other === slot))),
+    el(
+      "div",
+      { class: "row" },
+      [...slots.keys()].slice(0, 40).map((other) => chip(words(other), { slot: other, value: null }, other === slot)),
+    ),
     values.length > 0 && filters(field("Value", "value", { options: values, value })),
     slotMap(shown, scale, clocks),
   );
-  return el("div", { class: "columns lopsided" }, why.rows.length ? whyCard(why) : card("Why", empty("Nothing was known yet")), map);
+  return el(
+    "div",
+    { class: "columns lopsided" },
+    why.rows.length ? whyCard(why) : card("Why", empty("Nothing was known yet")),
+    map,
+  );
 }
 
 function mentionsCard(edges) {
   const rows = edges.slice(0, MOST_ROWS).map((edge) => [entityLink(edge.subject), words(edge.predicate)]);
-  const content = rows.length ? table(["Subject", "Predicate"], rows) : empty("No fact names it at this time", "Move “true at”.");
+  const content = rows.length
+    ? table(["Subject", "Predicate"], rows)
+    : empty("No fact names it at this time", "Move “true at”.");
   return card(["Named by others", firstOf(edges)], el("div", { class: "sheet" }, content));
 }
 

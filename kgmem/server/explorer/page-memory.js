@@ -15,7 +15,11 @@ export async function memoryPage(view) {
   const isClaim = kind !== "message";
   const [why, edges] = isClaim ? await Promise.all([query(`why #${id}`), query(`edges #${id}`)]) : [];
   const known = Object.entries(details).filter(([, value]) => value !== null && value.length !== 0);
-  const joined = edges?.rows.map((edge) => [memoryLink(edge.from_id, edge.from_text), edge.relation, memoryLink(edge.to_id, edge.to_text)]);
+  const joined = edges?.rows.map((edge) => [
+    memoryLink(edge.from_id, edge.from_text),
+    edge.relation,
+    memoryLink(edge.to_id, edge.to_text),
+  ]);
   const content = [
     heading(shortened(text, 120), `${kind} #${id}`, actions(memory, "")),
     el(

@@ -12,10 +12,23 @@ const MOST_BARS = 8;
 
 export async function overviewPage(_, clocks) {
   if (!clocks.last_tx) {
-    const advice = ["Add a memory here, or load some with ", el("code", {}, "kgmem ingest"), " or ", el("code", {}, "kgmem import"), "."];
-    return { title: "Overview", content: card(null, empty("This collection is empty", advice, button("Add the first memory", add, "writes"))) };
+    const advice = [
+      "Add a memory here, or load some with ",
+      el("code", {}, "kgmem ingest"),
+      " or ",
+      el("code", {}, "kgmem import"),
+      ".",
+    ];
+    return {
+      title: "Overview",
+      content: card(null, empty("This collection is empty", advice, button("Add the first memory", add, "writes"))),
+    };
   }
-  const [stats, { entities }, latest] = await Promise.all([get("stats"), get("entities", { limit: MOST_BARS }), get("memories", { limit: 6 })]);
+  const [stats, { entities }, latest] = await Promise.all([
+    get("stats"),
+    get("entities", { limit: MOST_BARS }),
+    get("memories", { limit: 6 }),
+  ]);
   const tiles = {
     "Current memories": stats.current_memories,
     Superseded: stats.superseded_memories,
@@ -24,15 +37,35 @@ export async function overviewPage(_, clocks) {
     Messages: stats.messages,
     Sessions: stats.sessions,
   };
-  const categories = Object.entries(stats.categories).sort((a, b) => b[1] - a[1]).slice(0, MOST_BARS);
+  const categories = Object.entries(stats.categories)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, MOST_BARS);
   const content = [
-    heading("Overview", `True at ${day(clocks.as_of)}, as known at ${moment(clocks.known_at)} · ${(stats.size / 1e6).toFixed(1)} MB on disk`),
-    el("div", { class: "tiles" }, Object.entries(tiles).map(([name, number]) => tile(name, number))),
+    heading(
+      "Overview",
+      `True at ${day(clocks.as_of)}, as known at ${moment(clocks.known_at)} · ${(stats.size / 1e6).toFixed(1)} MB on disk`,
+    ),
+    el(
+      "div",
+      { class: "tiles" },
+      Object.entries(tiles).map(([name, number]) => tile(name, number)),
+    ),
     el(
       "div",
       { class: "columns" },
-      card("Best-known entities", bars(entities.map((entity) => [entityLink(entity.entity_name), entity.current_mentions]))),
-      card("Categories", bars(categories.map(([category, number]) => [el("a", { href: link("browse", { category }) }, words(category)), number]))),
+      card(
+        "Best-known entities",
+        bars(entities.map((entity) => [entityLink(entity.entity_name), entity.current_mentions])),
+      ),
+      card(
+        "Categories",
+        bars(
+          categories.map(([category, number]) => [
+            el("a", { href: link("browse", { category }) }, words(category)),
+            number,
+          ]),
+        ),
+      ),
     ),
     card("Latest memories", latest.rows.length ? memoryList(latest.rows) : empty("None at this time")),
   ];
@@ -47,5 +80,9 @@ function bars(entries) {
   if (!entries.length) return empty("None at this time");
   const most = Math.max(...entries.map(([, number]) => number));
   const bar = (number) => el("div", { class: "bar", style: { width: `${(100 * number) / most}%` } });
-  return el("div", { class: "bars" }, entries.map(([label, number]) => [label, bar(number), el("small", {}, number.toLocaleString("en"))]));
+  return el(
+    "div",
+    { class: "bars" },
+    entries.map(([label, number]) => [label, bar(number), el("small", {}, number.toLocaleString("en"))]),
+  );
 }

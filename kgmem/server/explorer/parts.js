@@ -5,7 +5,12 @@ import { isMoment, moment } from "./format.js";
 import { changed, go, link } from "./view.js";
 
 export function heading(title, subtitle, ...actions) {
-  return el("div", { class: "heading" }, el("div", {}, el("h1", {}, title), el("p", { class: "faint" }, subtitle)), actions);
+  return el(
+    "div",
+    { class: "heading" },
+    el("div", {}, el("h1", {}, title), el("p", { class: "faint" }, subtitle)),
+    actions,
+  );
 }
 
 /** `title` is text, or a list of the text and what stands beside it. */
@@ -16,7 +21,12 @@ export function card(title, ...content) {
 }
 
 export function empty(title, ...advice) {
-  return el("div", { class: "empty" }, el("strong", {}, title), advice.map((line) => el("p", {}, line)));
+  return el(
+    "div",
+    { class: "empty" },
+    el("strong", {}, title),
+    advice.map((line) => el("p", {}, line)),
+  );
 }
 
 export function fault(message) {
@@ -61,13 +71,35 @@ export function table(columns, rows) {
   return el(
     "table",
     {},
-    el("thead", {}, el("tr", {}, columns.map((name) => el("th", { scope: "col" }, name)))),
-    el("tbody", {}, rows.map((row) => el("tr", {}, row.map((value) => el("td", {}, cell(value)))))),
+    el(
+      "thead",
+      {},
+      el(
+        "tr",
+        {},
+        columns.map((name) => el("th", { scope: "col" }, name)),
+      ),
+    ),
+    el(
+      "tbody",
+      {},
+      rows.map((row) =>
+        el(
+          "tr",
+          {},
+          row.map((value) => el("td", {}, cell(value))),
+        ),
+      ),
+    ),
   );
 }
 
 export function pairs(entries) {
-  return el("dl", { class: "pairs" }, entries.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+  return el(
+    "dl",
+    { class: "pairs" },
+    entries.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+  );
 }
 
 /** A labelled input. It is a text area if given `rows`, and a menu if given `options`. */
@@ -84,7 +116,10 @@ export function field(label, name, { value = "", options, ...attributes } = {}) 
 export function filters(...fields) {
   const apply = (event) => {
     event.preventDefault();
-    const chosen = [...form.elements].map((input) => [input.name, input.type === "checkbox" ? input.checked : input.value]);
+    const chosen = [...form.elements].map((input) => [
+      input.name,
+      input.type === "checkbox" ? input.checked : input.value,
+    ]);
     go(changed({ ...Object.fromEntries(chosen), offset: null }));
   };
   const form = el("form", { class: "filters", onchange: apply, onsubmit: apply }, fields);

@@ -41,7 +41,11 @@ export class Scale {
     const ticks = this.#ticks().map(([time, label]) => [{ left: `${this.place(time)}%` }, label]);
     plot.prepend(...ticks.map(([style]) => el("div", { class: "gridline", style })));
     plot.append(el("div", { class: "cursor valid", style: { left: `${this.place(asOf)}%` } }));
-    const axis = el("div", { class: "axis" }, ticks.map(([style, label]) => el("span", { style }, label)));
+    const axis = el(
+      "div",
+      { class: "axis" },
+      ticks.map(([style, label]) => el("span", { style }, label)),
+    );
     return el("div", { class: ["chart", kind] }, el("div", { class: "labels" }, labels), plot, axis);
   }
 

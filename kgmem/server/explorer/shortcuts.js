@@ -15,7 +15,13 @@ export function startShortcuts(pages) {
     ["k", ["Take the “known at” slider", () => element("known-slider").focus()]],
     ["n", ["Bring both clocks back to now", () => go(changed({ as_of: null, known_at: null }))]],
     ...Object.entries(pages).map(([page, name], place) => [String(place + 1), [name, () => go(link(page))]]),
-    ["?", ["This list", () => dialog("Shortcuts", pairs([...shortcuts].map(([key, [told]]) => [el("kbd", {}, key), told])))]],
+    [
+      "?",
+      [
+        "This list",
+        () => dialog("Shortcuts", pairs([...shortcuts].map(([key, [told]]) => [el("kbd", {}, key), told]))),
+      ],
+    ],
   ]);
   element("help").addEventListener("click", shortcuts.get("?")[1]);
   element("skip").addEventListener("click", () => document.querySelector("main").focus());

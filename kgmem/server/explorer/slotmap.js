@@ -14,12 +14,19 @@ export function overlaps(versions) {
   const shown = versions.slice(-MOST_VERSIONS);
   const [from, to] = [(row) => Date.parse(row.valid_from) || -Infinity, (row) => Date.parse(row.valid_to) || Infinity];
   const boxes = shown.map((row) => [from(row), to(row), row.tx_from, row.tx_to ?? Infinity]);
-  return boxes.some((a, place) => boxes.slice(0, place).some((b) => a[0] < b[1] && b[0] < a[1] && a[2] < b[3] && b[2] < a[3]));
+  return boxes.some((a, place) =>
+    boxes.slice(0, place).some((b) => a[0] < b[1] && b[0] < a[1] && a[2] < b[3] && b[2] < a[3]),
+  );
 }
 
 export function slotMap(versions, scale, clocks) {
   const shown = versions.slice(-MOST_VERSIONS);
-  const recorded = new Map(shown.flatMap((row) => [[row.tx_from, row.recorded_from], [row.tx_to, row.recorded_to]]));
+  const recorded = new Map(
+    shown.flatMap((row) => [
+      [row.tx_from, row.recorded_from],
+      [row.tx_to, row.recorded_to],
+    ]),
+  );
   const bands = [...recorded.keys()].filter((tx) => tx !== null).sort((a, b) => a - b);
   const height = 100 / bands.length;
   const floor = (tx) => (tx === null ? 100 : bands.indexOf(tx) * height);
@@ -60,9 +67,16 @@ export function slotMap(versions, scale, clocks) {
   const labels = bands
     .filter((_, band) => band % Math.ceil(bands.length / MOST_LABELS) === 0)
     .map((tx) => {
-      const attributes = { href: changed({ known_at: `tx:${tx}` }), class: "faint", style: { bottom: `${floor(tx)}%` } };
+      const attributes = {
+        href: changed({ known_at: `tx:${tx}` }),
+        class: "faint",
+        style: { bottom: `${floor(tx)}%` },
+      };
       return el("a", { ...attributes, title: `Known at tx ${tx}` }, moment(recorded.get(tx)));
     });
-  const cut = versions.length > shown.length ? [`Of ${count(versions.length, "version")}, these are the last ${shown.length}.`] : [];
+  const cut =
+    versions.length > shown.length
+      ? [`Of ${count(versions.length, "version")}, these are the last ${shown.length}.`]
+      : [];
   return [notes(cut), scale.chart("map", labels, plot, clocks.as_of)];
 }

@@ -11,5 +11,7 @@ export function startTheme() {
     localStorage.setItem(KEY, theme);
   };
   use(localStorage.getItem(KEY) ?? THEMES[0]);
-  button.addEventListener("click", () => use(THEMES[(THEMES.indexOf(document.documentElement.dataset.theme) + 1) % THEMES.length]));
+  button.addEventListener("click", () =>
+    use(THEMES[(THEMES.indexOf(document.documentElement.dataset.theme) + 1) % THEMES.length]),
+  );
 }

@@ -36,12 +36,14 @@ export function timeline(rows, scale, asOf) {
     top += height;
     return el("div", { style: { height: `${height}px`, "line-height": "22px" } }, words(predicate));
   });
-  const cut = rows.length > MOST_BARS ? [`Of ${count(rows.length, "version")}, these are the ${MOST_BARS} nearest in time.`] : [];
+  const cut =
+    rows.length > MOST_BARS ? [`Of ${count(rows.length, "version")}, these are the ${MOST_BARS} nearest in time.`] : [];
   return [notes(cut), scale.chart("timeline", labels, plot, asOf)];
 }
 
 function nearest(rows, asOf) {
-  const distance = (row) => (covers(row, asOf) ? 0 : Math.abs(Date.parse(row.valid_from ?? row.valid_to) - Date.parse(asOf)));
+  const distance = (row) =>
+    covers(row, asOf) ? 0 : Math.abs(Date.parse(row.valid_from ?? row.valid_to) - Date.parse(asOf));
   const kept = new Set(rows.toSorted((a, b) => distance(a) - distance(b)).slice(0, MOST_BARS));
   return rows.filter((row) => kept.has(row));
 }

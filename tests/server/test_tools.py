@@ -1,0 +1,94 @@
+"""The MCP server, through the SDK's own client."""
+
+import json
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from kgmem.server import bounds
+from kgmem.server.tools import create_server
+
+pytestmark = pytest.mark.anyio
+
+READS = {"recall", "search", "history", "profile", "query"}
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+async def agent(memory):
+    async with Client(create_server(memory)) as client:
+        yield client
+
+
+async def call(agent, tool, fails=False, **arguments):
+    result = await agent.call_tool(tool, arguments)
+    assert result.is_error == fails, result.content
+    return result.content[0].text
+
+
+async def column(agent, tool, name, **arguments):
+    return [row[name] for row in json.loads(await call(agent, tool, **arguments))["rows"]]
+
+
+async def test_the_tools_are_described_and_marked(agent):
+    tools = (await agent.list_tools()).tools
+    assert {tool.name for tool in tools} == {*READS, "remember", "correct", "forget"}
+    assert {tool.name for tool in tools if tool.annotations.read_only_hint} == READS
+    assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {"correct", "forget"}
+    assert all(len(tool.description) > 50 for tool in tools)
+
+
+async def test_what_is_remembered_is_recalled_with_its_history(agent):
+    await call(agent, "remember", text="I live in Berlin.", said="2023-01-05")
+    receipt = json.loads(await call(agent, "remember", text="I moved to Lisbon last week.", said="2024-03-25"))
+    assert [edge["relation"] for edge in receipt["edges"]] == ["UPDATE"]
+    assert "Lisbon" in await call(agent, "recall", question="Where do I live?")
+    assert await column(agent, "history", "value", entity="user") == ["Berlin", "Lisbon"]
+    assert await column(agent, "profile", "value", as_of="2023-06") == ["Berlin"]
+    assert receipt["facts"][0]["id"] in await column(agent, "search", "id", question="lives in Lisbon")
+    assert "Lisbon" in (await agent.read_resource("kgmem://primer")).contents[0].text
+
+
+async def test_correct_replaces_or_withdraws(agent, memory):
+    (fact,) = memory.ingest("I live in Bern.").facts
+    (new,) = json.loads(await call(agent, "correct", id=fact.id, value="Berlin", because="misheard"))["facts"]
+    assert await column(agent, "history", "value", entity="user") == ["Berlin"]
+    assert json.loads(await call(agent, "correct", id=new["id"]))["retracted"] == [new["id"]]
+    assert not memory.profile("user")
+
+
+async def test_forget_erases_after_a_dry_run_that_does_not(agent, team):
+    assert "Porto" in await call(agent, "forget", entity="Tomas Berg", dry_run=True)
+    assert team.profile("Tomas Berg")
+    await call(agent, "forget", entity="Tomas Berg")
+    assert "no entity" in await call(agent, "profile", entity="Tomas Berg", fails=True)
+    assert "either" in await call(agent, "forget", fails=True)
+
+
+async def test_query_only_reads_and_is_cut_for_a_context(agent, team, monkeypatch):
+    assert await column(agent, "query", "c", query="find $a lives_in ?c", params={"a": "Ana Ruiz"}) == ["Lisbon"]
+    assert "read-only" in await call(agent, "query", query="erase @Berlin", fails=True)
+    monkeypatch.setattr(bounds, "TOOL_ROWS", 2)
+    answer = json.loads(await call(agent, "query", query="find ?s ?p ?v"))
+    assert (len(answer["rows"]), "first 2" in answer["notes"][0]) == (2, True)
+
+
+async def test_the_examples_that_describe_query_run(agent, memory):
+    id = memory.query("assert @user lives_in @berlin; assert @ana works_at @globex")[0]["id"]
+    (tool,) = [tool for tool in (await agent.list_tools()).tools if tool.name == "query"]
+    examples = tool.description.split("\n\n")[1].strip().splitlines()
+    assert len(examples) > 5
+    for example in examples:
+        await call(agent, "query", query=example.replace("#12", f"#{id}"))
+
+
+async def test_the_command_speaks_over_stdio_and_can_be_read_only(team):
+    arguments = ["-c", "from kgmem.cli.main import main; main()", "--db", str(team.path), "mcp", "--read-only"]
+    async with Client(StdioServerParameters(command=sys.executable, args=arguments)) as agent:
+        assert {tool.name for tool in (await agent.list_tools()).tools} == READS
+        assert "Lisbon" in await column(agent, "profile", "value", entity="Ana Ruiz")
