@@ -36,5 +36,6 @@ class QueryError(KgmemError):
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence, with a leading space, that names the choices nearest to a misspelt word; empty if none is near."""
     spellings = {choice.casefold(): choice for choice in choices}
-    near = get_close_matches(word.casefold()[:100], spellings, n=3, cutoff=0.6)
+    typed = word.casefold()[:100]
+    near = get_close_matches(typed, spellings, n=1, cutoff=0.8) or get_close_matches(typed, spellings, n=3, cutoff=0.65)
     return f" Did you mean {' or '.join(spellings[choice] for choice in near)}?" if near else ""

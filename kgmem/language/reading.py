@@ -11,13 +11,14 @@ from kgmem.language.syntax import Read
 from kgmem.periods import BEGINNING, FOREVER, Clocks, Period, instant_of
 from kgmem.queries import Fault, Limit, Summarize, Where
 from kgmem.reads import contests, diff, edges, entities, events, graph, history, profile, why
-from kgmem.reads.find import find, scope_at, staged
+from kgmem.reads.find import audit_all, find, scope_at, staged
 from kgmem.retrieval.hits import Hit, SearchOptions
 from kgmem.store.catalog import Catalog
 from kgmem.store.connection import Connection
 from kgmem.store.database import Database
 from kgmem.store.patterns import Finder
 from kgmem.store.pipeline import over_rows, piped
+from kgmem.store.whole_audit import whole_audit
 from kgmem.tables import Columns, Table
 from kgmem.values import Value
 
@@ -47,7 +48,7 @@ _HIT: Columns = {
     "disputed": "boolean",
     "stale": "boolean",
 }
-_COLUMNS = {
+COLUMNS = {
     "history": history.HISTORY_COLUMNS,
     "audit": history.AUDIT_COLUMNS,
     "profile": profile.COLUMNS,
@@ -67,13 +68,16 @@ def check(read: Read, now: int) -> None:
     if read.stages:
         catalog, clocks = Catalog(), Clocks(now, 0, now)
         found = Finder(catalog, clocks, read.times.span, read.patterns).query() if read.patterns else None
-        piped(found or over_rows(_COLUMNS[read.verb], []), read.stages, scope_at(catalog, clocks))
+        found = whole_audit(clocks, None) if read.verb == "audit" and read.about is None else found
+        piped(found or over_rows(COLUMNS[read.verb], []), read.stages, scope_at(catalog, clocks))
 
 
 def evaluate(db: Connection, read: Read, first: Clocks, clocks: Clocks, most: int) -> Table:
     """Any read but a search. `first` is the other pair of clocks of a `diff`."""
     if read.verb == "find":
         return find(db, clocks, read.times.span, read.patterns, read.stages, most)
+    if read.verb == "audit" and read.about is None:
+        return audit_all(db, clocks, read.times.span, read.stages, most)
     try:
         table = _source(db, read, first, clocks)
     except NotFoundError as error:

@@ -4,11 +4,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from operator import attrgetter
+from typing import Any
 
 from kgmem import limits
 from kgmem.periods import Clocks
 from kgmem.reads.entities import known_root
-from kgmem.store import facts
+from kgmem.store import facts, trail
 from kgmem.store.catalog import catalog_at
 from kgmem.store.connection import Connection
 from kgmem.store.facts import Held
@@ -23,6 +24,7 @@ COLUMNS: Columns = {
     "after": "value",
     "valid_from": "time",
     "valid_to": "time",
+    "recorded": "time",
 }
 _START = attrgetter("valid_from")
 _Sides = tuple[list[Held], list[Held]]
@@ -33,12 +35,12 @@ def world_diff(db: Connection, first: Clocks, second: Clocks, entity: Value | No
     subject = known_root(db, second, entity) if entity else None
     found = facts.changed_in_world(db, second.tx, subject, first.valid, second.valid)
     sided = [(held.valid_from <= second.valid < held.valid_to, held) for held in found]
-    rows = []
+    rows: list[list[object]] = []
     for before, after in _lines(db, sided, [second]):
         old, new = next(iter(before), None), next(iter(after), None)
         if shown := new or old:
-            rows += _row(old, new, shown.valid_from, shown.end)
-    return Table(COLUMNS, rows, timeless=True).cut(limits.RESULT_ROWS)
+            rows += _row(old, new, shown.valid_from, shown.end, second.tx)
+    return _table(db, rows, timeless=True)
 
 
 def belief_diff(db: Connection, first: Clocks, second: Clocks, entity: Value | None) -> Table:
@@ -58,13 +60,13 @@ def belief_diff(db: Connection, first: Clocks, second: Clocks, entity: Value | N
             is_event = any(held.happened_to is not None for side in sides for held in side[:1])
             if second.valid_given and not is_event and not start <= second.valid < end:
                 continue
-            for row in _row(_at(sides[0], start), _at(sides[1], start), start, end):
+            for row in _row(_at(sides[0], start), _at(sides[1], start), start, end, max(first.tx, second.tx)):
                 if line and line[-1][:5] == row[:5] and line[-1][6] == start:
                     line[-1][6] = end
                 else:
                     line.append(row)
         rows += line
-    return Table(COLUMNS, rows, timeless=not second.valid_given).cut(limits.RESULT_ROWS)
+    return _table(db, rows, timeless=not second.valid_given)
 
 
 def _lines(db: Connection, sided: list[tuple[bool, Held]], clocks: list[Clocks]) -> Iterator[_Sides]:
@@ -84,7 +86,7 @@ def _at(side: list[Held], instant: int) -> Held | None:
     return side[at] if at >= 0 and instant < side[at].end else None
 
 
-def _row(old: Held | None, new: Held | None, start: int, end: int) -> Iterator[list[object]]:
+def _row(old: Held | None, new: Held | None, start: int, end: int, known: int) -> Iterator[list[object]]:
     if not (old and new):
         change = "added" if new else "removed"
     elif old.value != new.value:
@@ -94,4 +96,11 @@ def _row(old: Held | None, new: Held | None, start: int, end: int) -> Iterator[l
     else:
         return
     if shown := new or old:
-        yield [change, shown.who, shown.predicate or None, old and old.what, new and new.what, start, end]
+        tx = new.tx_from if new else shown.tx_to if shown.tx_to <= known else shown.tx_from
+        yield [change, shown.who, shown.predicate or None, old and old.what, new and new.what, start, end, tx]
+
+
+def _table(db: Connection, rows: list[list[Any]], timeless: bool) -> Table:
+    """The rows, with the time of each one's transaction in place of its number."""
+    times = trail.recorded_times(db, (row[-1] for row in rows))
+    return Table(COLUMNS, [[*row[:-1], times[row[-1]]] for row in rows], timeless=timeless).cut(limits.RESULT_ROWS)

@@ -1,6 +1,6 @@
 """The five edges between claims."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from kgmem import limits
 from kgmem.model import Claim, Source
@@ -23,13 +23,13 @@ COLUMNS: Columns = {
 }
 
 
-def edges(db: Connection, clocks: Clocks, about: Value | int | None) -> Table:
-    """The edges that touch a claim or an entity's claims, or all of them."""
+def edges(db: Connection, clocks: Clocks, about: Value | int | tuple[int, ...] | None) -> Table:
+    """The edges that touch some claims or an entity's claims, or all of them."""
     if isinstance(about, Value):
         group = catalog_at(db, clocks.tx).group(known_root(db, clocks, about))
-        claims = trail.claims_naming(db, clocks.tx, group)
+        claims: Collection[int] | None = trail.claims_naming(db, clocks.tx, group)
     else:
-        claims = None if about is None else [claim_at(db, clocks, about).id]
+        claims = [claim_at(db, clocks, about).id] if isinstance(about, int) else about
     found = trail.edges(db, clocks.tx, claims, limits.RESULT_ROWS + 1)
     text = texts(db, clocks, (id for edge in found for id in (edge.later, edge.earlier)))
     rows = [(e.relation, e.later, text[e.later], e.earlier, text[e.earlier], e.declared) for e in found]

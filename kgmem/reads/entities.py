@@ -10,7 +10,7 @@ from kgmem.store.relations import Relations
 from kgmem.tables import Columns, Table
 from kgmem.values import Value
 
-COLUMNS: Columns = {"name": "value", "facts": "number", "mentions": "number", "aliases": "other"}
+COLUMNS: Columns = {"name": "value", "facts": "number", "mentions": "number", "ever": "number", "aliases": "other"}
 
 
 def root_of(db: Connection, clocks: Clocks, entity: Value) -> str:
@@ -32,6 +32,9 @@ def unknown(db: Connection, clocks: Clocks, entity: Value) -> str | None:
     if found:
         first = format_instant(trail.recorded_times(db, [found[1]])[found[1]])
         return f"{found[0]} was not known yet: it was first recorded at {first} (tx:{found[1]})."
+    if holders := facts.having_text(db, clocks.tx, entity.text):
+        owners = ", and ".join(f"the {predicate} of {name}" for name, predicate, _ in holders)
+        return f"There is no entity {entity.text!r}. That text is {owners}."
     near = facts.nearest_names(db, clocks.tx, entity.key)
     hint = f"The nearest names: {', '.join(near)}." if near else "`kgmem entities` lists them."
     return f"There is no entity {entity.text!r}. {hint}"
@@ -63,8 +66,8 @@ def entities(db: Connection, clocks: Clocks) -> Table:
     counts = facts.entity_counts(db, clocks)
     names = {key: name for key, name, *_ in counts}
     rows = [
-        (Value(key, name), own, mentions, [names[alias] for alias in catalog.group(key)[1:]])
-        for key, name, own, mentions in counts
+        (Value(key, name), *numbers, [names[alias] for alias in catalog.group(key)[1:]])
+        for key, name, *numbers in counts
         if catalog.root(key) == key
     ]
     return Table(COLUMNS, rows)

@@ -1,10 +1,10 @@
-"""Matching patterns, and saying why nothing matched."""
+"""The reads that run as one SQL query with their stages, and why a `find` matched nothing."""
 
 from collections.abc import Sequence
 
 from kgmem.errors import did_you_mean
 from kgmem.periods import Clocks, Period, format_instant
-from kgmem.queries import Pattern, Stage, Variable
+from kgmem.queries import Pattern, Stage, Summarize, Variable
 from kgmem.reads.clocks import period_in_words
 from kgmem.reads.entities import unknown
 from kgmem.store import facts
@@ -13,6 +13,7 @@ from kgmem.store.connection import Connection
 from kgmem.store.expressions import Scope
 from kgmem.store.patterns import Finder
 from kgmem.store.pipeline import over_rows, piped, run
+from kgmem.store.whole_audit import whole_audit
 from kgmem.tables import Table
 from kgmem.values import Value
 
@@ -30,9 +31,17 @@ def find(
     finder.narrow(db)
     table = run(db, piped(finder.query(), stages, scope_at(catalog, clocks)), most)
     table.timeless = span is not None
-    if not table.rows:
+    counted_none = len(table.rows) == 1 and not any(table.rows[0]) and any(isinstance(s, Summarize) for s in stages)
+    if not table.rows or counted_none:
         reasons = (_why_none(db, clocks, finder, pattern) for pattern in patterns if not pattern.negated)
         table.notes += [reason] if (reason := next(filter(None, reasons), None)) else []
+    return table
+
+
+def audit_all(db: Connection, clocks: Clocks, span: Period | None, stages: Sequence[Stage], most: int) -> Table:
+    """Every version ever believed, of every subject."""
+    table = run(db, piped(whole_audit(clocks, span), stages, scope_at(catalog_at(db, clocks.tx), clocks)), most)
+    table.timeless = not clocks.valid_given
     return table
 
 
@@ -49,17 +58,17 @@ def _why_none(db: Connection, clocks: Clocks, finder: Finder, pattern: Pattern) 
     extent = finder.extent(db, pattern)
     if extent.matching:
         return None
-    if extent.start is not None and extent.end is not None:
+    nearest = (("until", extent.ended), ("from", extent.begins))
+    if times := [f"{word} {format_instant(at)}" for word, at in nearest if at is not None]:
         words = " ".join(map(_typed, (pattern.subject, pattern.predicate, pattern.value)))
-        ends = [
-            f"{word} {at}"
-            for word, end in (("from", extent.start), ("until", extent.end))
-            if (at := format_instant(end))
-        ]
-        return f"`{words}` is known for other times{', ' * bool(ends)}{' '.join(ends)}. Use `ever` to see when."
+        return f"`{words}` is known for other times, {' and '.join(times)}. Use `ever` to see them all."
     for term in (pattern.subject, pattern.value):
         if isinstance(term, Value) and term.is_entity and (complaint := unknown(db, clocks, term)):
             return complaint
+    if isinstance(value := pattern.value, Value) and not value.is_entity:
+        spellings = {text for *_, text in facts.having_text(db, clocks.tx, value.text)} - {value.text}
+        if spellings:
+            return f'Text compares exactly. Did you mean "{min(spellings)}"?'
     if isinstance(name := pattern.predicate, str) and not facts.used_predicates(db, [name], clocks.tx):
         return f"No claim has the predicate {name}.{did_you_mean(name, facts.used_predicates(db, None, clocks.tx))}"
     return None

@@ -74,7 +74,7 @@ def graph(db: Connection, clocks: Clocks, around: Value | None, hops: int, most:
     else:
         near.grow(None, set())
         catalog = catalog_at(db, clocks.tx)
-        alone = [name for key, name, own, _ in facts.entity_counts(db, clocks) if own and catalog.root(key) == key]
+        alone = [name for key, name, own, *_ in facts.entity_counts(db, clocks) if own and catalog.root(key) == key]
         result.add_nodes_from(alone[:most], type="entity")
     for _, predicate, _, subject, value, claim, confidence in near.facts.values():
         result.add_edge(subject, value, key=claim, predicate=predicate, weight=confidence, id=claim)

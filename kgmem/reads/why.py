@@ -92,9 +92,11 @@ class _Explanation:
         if held.happened_to:
             yield "answer", held.claim, f"{words}: it happened {_stretch(held.valid_from, held.happened_to)}."
         else:
-            holds = f"{words} holds at {_moment(now)}, and {_stretch(held.valid_from, held.valid_to)}."
+            holds = f"{words} holds {_stretch(held.valid_from, held.valid_to)}, and so at {_moment(now)}."
             yield "answer", held.claim, f"{holds} {_BASES[winner.basis(now)]}{' It is disputed.' * held.disputed}"
         yield "winner", winner.id, self._told(self._contests.claims[winner.id])
+        for id, text in texts(self._db, self._clocks, winner.replaces).items():
+            yield "replaced", id, f"It {'overwrote' if winner.overwrite else 'corrects'} #{id}: “{text}”."
         for id, text in texts(self._db, self._clocks, winner.premises).items():
             yield "premise", id, f"It rests on #{id}: {text}"
         for other in [c for c in own if c is not winner and held.valid_from <= c.vouched < held.end][:_MOST]:
@@ -138,7 +140,7 @@ class _Explanation:
             claim
             for claim in self._evidence
             if claim.side != winner.side and claim.start <= now < claim.end and claim not in rivals
-            if claim.value in (None, value) or (is_one and not claim.denial)
+            if claim.value in (None, value) or (is_one and not claim.denial and not (winner.denial and winner.value))
         ]
         others.sort(key=lambda claim: (min(now, claim.vouched), claim.rank), reverse=True)
         for claim in rivals[:_MOST]:
@@ -148,7 +150,7 @@ class _Explanation:
         for claim in others[:_MOST]:
             yield "beaten", claim.id, f"{self._told(self._contests.claims[claim.id])} {self._defeat(claim, winner)}"
         if not rivals and not others:
-            yield "decided", winner.id, "No other claim says anything different about that time."
+            yield "decided", winner.id, "No other live claim says anything different about that time."
 
     def _defeat(self, claim: Evidence, winner: Evidence) -> str:
         now = self._clocks.valid

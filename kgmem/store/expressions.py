@@ -22,11 +22,12 @@ _FUNCTIONS: dict[str, tuple[Kind, str, tuple[str, ...]]] = {
     "lower": ("text", "lower({})", ("text",)),
     "upper": ("text", "upper({})", ("text",)),
     "length": ("number", "length({})", ("text",)),
-    "contains": ("boolean", "contains(lower({}), lower({}))", ("text", "text")),
-    "starts_with": ("boolean", "starts_with(lower({}), lower({}))", ("text", "text")),
+    "contains": ("boolean", "coalesce(contains(lower({}), lower({})), false)", ("text", "text")),
+    "starts_with": ("boolean", "coalesce(starts_with(lower({}), lower({})), false)", ("text", "text")),
     "abs": ("number", "abs({})", ("number",)),
     "round": ("number", "round({}, try_cast({} AS TINYINT))", ("number", "number")),
 }
+FUNCTION_NAMES = (*_FUNCTIONS, *_LENGTHS, *_AGGREGATES)
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,8 @@ def _column(column: Column, scope: Scope) -> Typed:
 
 def _call(call: Call, scope: Scope) -> Typed:
     function, at = call.function, call.at
-    if function.isidentifier() and function not in (*_FUNCTIONS, *_LENGTHS, "and", "or", "not", "in"):
-        names = [*_FUNCTIONS, *_LENGTHS, *_AGGREGATES]
-        hint = did_you_mean(function, names) or f" There are: {', '.join(names)}."
+    if function.isidentifier() and function not in (*FUNCTION_NAMES, "and", "or", "not", "in"):
+        hint = did_you_mean(function, FUNCTION_NAMES) or f" There are: {', '.join(FUNCTION_NAMES)}."
         raise Fault(f"There is no function {function}.{hint}", at)
     build = _compiled if function in ("+", "-") else compiled
     arguments = [build(argument, scope) for argument in call.arguments]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kgmem.periods import FOREVER, Clocks
 from kgmem.store.connection import Connection, Row, among, by_subject, literal
-from kgmem.values import Value, stored_value
+from kgmem.values import TEXT, Value, stored_value
 
 
 class Held(NamedTuple):
@@ -129,13 +129,21 @@ def names_starting(db: Connection, tx: int, key: str, most: int) -> list[str]:
 
 
 def entity_counts(db: Connection, clocks: Clocks) -> list[Row]:
-    """Each entity's key and name, how many facts hold of it, and how many have it as their value."""
-    held = f"FROM versions WHERE {believed(clocks.tx)} AND {covering(clocks.valid)} GROUP BY ALL"
+    """Each entity's key and name, the facts that hold of it, those it is the value of, and both at any valid time."""
+    counts = f"count(*) FILTER ({covering(clocks.valid)}) AS holding, count(*) AS ever"
+    believed_rows = f"FROM versions WHERE {believed(clocks.tx)} GROUP BY ALL"
     return db.rows(f"""
-        SELECT key, name, coalesce(facts, 0), coalesce(mentions, 0) FROM entities
-        LEFT JOIN (SELECT subject AS key, count(*) AS facts {held}) USING (key)
-        LEFT JOIN (SELECT value AS key, count(*) AS mentions {held}) USING (key)
+        SELECT key, name, coalesce(s.holding, 0), coalesce(v.holding, 0), coalesce(s.ever, 0) + coalesce(v.ever, 0)
+        FROM entities
+        LEFT JOIN (SELECT subject AS key, {counts} {believed_rows}) s USING (key)
+        LEFT JOIN (SELECT value AS key, {counts} {believed_rows}) v USING (key)
         WHERE tx <= {clocks.tx:d} ORDER BY 3 DESC, 4 DESC, key""")
+
+
+def having_text(db: Connection, tx: int, text: str, most: int = 3) -> list[Row]:
+    """The subjects' names, and the predicates, of the facts whose value is some text in any letter case."""
+    sql = "SELECT DISTINCT subject_name, predicate, value[2:] FROM versions WHERE lower(value) = lower(?) AND predicate != ''"
+    return db.rows(f"{sql} AND tx_from <= {tx:d} ORDER BY ALL LIMIT {most:d}", [TEXT + text])
 
 
 def used_predicates(db: Connection, candidates: Iterable[str] | None = None, tx: int = FOREVER) -> set[str]:

@@ -28,10 +28,9 @@ _EXTRA = "if(happened_to IS NULL, 0, claim) AS occurrence, claim, disputed, conf
 class Extent(NamedTuple):
     """When a pattern holds, on its own."""
 
-    versions: int
-    matching: int  # those at the time asked about
-    start: int | None
-    end: int | None
+    matching: int  # versions at the time asked about
+    ended: int | None  # the last end before that time
+    begins: int | None  # the first start after it
 
 
 class Finder:
@@ -89,7 +88,9 @@ class Finder:
         return Query(f"(WITH {', '.join(tables)} {sql})", shown, order, found, conditions)
 
     def extent(self, db: Connection, pattern: Pattern) -> Extent:
-        columns = f"count(*), count(*) FILTER ({self._in_time}), min(valid_from), max(coalesce(happened_to, valid_to))"
+        now = self._span.start if self._span else self._clocks.valid
+        ended = f"max(coalesce(happened_to, valid_to)) FILTER (valid_from <= {now})"
+        columns = f"count(*) FILTER ({self._in_time}), {ended}, min(valid_from) FILTER (valid_from > {now})"
         subjects = [self._catalog.root(pattern.subject.key)] if isinstance(pattern.subject, Value) else None
         values = self._keys(pattern.value) if isinstance(pattern.value, Value) and not pattern.hops else None
         return Extent(*db.rows(self._rows(pattern, columns, subjects, values, "true"))[0])

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from kgmem.model import Claim, Declaration, Edge, Link, Merge, Record, Retraction, Slot
 from kgmem.store import log
@@ -14,6 +15,8 @@ from kgmem.timeline.slot import Changes, Timeline
 
 _SLOTS_AT_ONCE = 20_000
 _CACHED_CLAIMS = 150_000
+_LARGE_SLOT = 200
+_CACHED_IN_LARGE = 1_000_000
 _SLOT_WEIGHT = 3  # an empty slot takes about as much memory as this many claims
 
 
@@ -101,8 +104,11 @@ class Projector:
     def trim(self) -> None:
         """Let go of the slots in memory if they have grown many."""
         self._fetched = {}
-        if self._weight > _CACHED_CLAIMS and len(self._slots) > 16:
-            self._slots.clear()
+        if self._weight > _CACHED_CLAIMS:
+            # A large slot is the dearest to read again, so the latest of those stay, up to a bound of their own.
+            large = [(slot, kept) for slot, kept in reversed(self._slots.items()) if len(kept[0].claims) >= _LARGE_SLOT]
+            sizes = accumulate(len(kept[0].claims) for _, kept in large)
+            self._slots = dict(entry for entry, size in zip(large, sizes, strict=True) if size <= _CACHED_IN_LARGE)
             self._conclusions.forget_names()
             self._weight = 0
 

@@ -57,7 +57,7 @@ class Line:
     def denier(self, value: str, instant: int) -> Evidence | None:
         """The denial that keeps a value from holding at an instant, if one does."""
         winner = self.track.picks(instant, instant + 1)[0].winner
-        if value in self.denials and self.is_slot and not (winner and winner.denial):
+        if self.is_slot and not (winner and winner.denial):
             winner = sweep(self.lane(value), instant, instant + 1)[0].winner
         return winner if winner and winner.denial else None
 
@@ -128,7 +128,7 @@ class Line:
         """Give unanswered time to a derived fact, the latest first, or else to the `formerly` said soonest after it."""
         order = sorted(self.fillers, key=_precedence)
         for pick in picks:
-            if pick.winner:
+            if pick.winner and not pick.winner.denial:
                 yield pick
                 continue
             offers = [(claim, span) for claim in order for span in self._undenied(claim, pick.start, pick.end)]

@@ -1,0 +1,68 @@
+from datetime import date
+
+import pytest
+
+from kgmem import Entity, KgmemError, Memory
+
+
+def values(result):
+    return [tuple(row.values()) for row in result]
+
+
+def test_parameters_stay_values(memory):
+    hostile = '"; retract #1; --'
+    memory.query("assert $who $p $what from $day", who="Ida", p="likes", what=hostile, day=date(2020, 1, 2))
+    memory.query("assert @ida lives_in $town always", town=Entity("Ghent"))
+    assert values(memory.query("find $who likes ?x as-of $t | limit $n", who="ida", t="2021", n=5)) == [(hostile,)]
+    assert values(memory.query("find ?who lives_in $town", town="GHENT")) == [("Ida",)]
+
+
+def test_a_transaction_stays_open_across_scripts_and_keeps_nobody_out(memory):
+    console = memory.console()
+    console.run('begin; assert @a likes "x"')
+    with pytest.raises(KgmemError, match="No live claim"):
+        console.run('assert @a likes "y"; retract @a likes "z"')
+    assert console.pending == 1
+    with Memory(memory.path, lock_timeout=5) as other:
+        other.query('assert @b likes "x"')
+    assert "does not see" in console.run("find ?who likes ?x").notes[0]
+    assert console.run("commit").tx == 2
+    console.run('begin; assert @c likes "x"; rollback')
+    assert values(memory.query("find ?who likes ?x | select ?who | sort ?who")) == [("a",), ("b",)]
+
+
+def test_pinned_clocks_last_until_they_are_let_go(memory):
+    memory.query("assert @a lives_in @x from 2010; assert @a lives_in @y from 2020")
+    console = memory.console()
+    console.run("use as-of 2015")
+    assert (console.as_of, values(console.run("find @a lives_in ?c"))) == ("2015", [("x",)])
+    console.use(known_at="tx:1")
+    assert (console.as_of, console.known_at, console.names("")) == (None, "tx:1", ["a", "x"])
+    with pytest.raises(KgmemError, match="no transaction 9"):
+        console.run("use known-at tx:9")
+    assert console.known_at == "tx:1"
+
+
+def test_a_snapshot_does_not_move_and_does_not_write(memory):
+    memory.query("assert @a lives_in @x from 2010")
+    snapshot = memory.at()
+    memory.query("assert @a lives_in @y from 2012")
+    assert values(snapshot.query("find @a lives_in ?c")) == [("x",)]
+    assert values(snapshot.query("find @a lives_in ?c as-of 2015")) == [("x",)]
+    for script in ("find @a lives_in ?c known-at tx:2", 'assert @a likes "x"', "erase @a", "begin; commit"):
+        with pytest.raises(KgmemError, match="snapshot"):
+            snapshot.query(script)
+
+
+def test_a_hub_is_cut_at_the_row_limit_and_a_runaway_join_at_the_time_limit(memory):
+    with memory.transaction() as tx:
+        for number in range(2000):
+            tx.assert_("hub", "knows", Entity(f"n{number}"), always=True)
+            tx.assert_(f"n{number}", "knows", Entity("hub"), always=True)
+    cut = memory.console(max_rows=10).run("find @n1 knows{1,6} ?x")
+    assert (len(cut), "limit of 10 rows" in cut.notes[0]) == (10, True)
+    assert values(memory.query("find @n1 knows{1,6} ?x | count")) == [(2001,)]
+    assert len(memory.query("path n1 to n1999")) == 2
+    with pytest.raises(KgmemError, match="stopped at its limit"):
+        memory.console(timeout=0.2).run("find ?a knows ?b, ?c knows ?d, ?e knows ?f | where ?a > ?d or ?e > ?d | count")
+    assert len(memory.history("n1")) == 1
