@@ -11,8 +11,8 @@ from kgmem.retrieval.matching import Matcher, Matches
 
 _SEEDS = 3
 _BEAM = (6, 4, 2)  # facts kept at each hop
-_SHARES = (0.97, 0.75, 0.6)  # for the three facts of an entity that are most like the rest of the question
-_LIKE = 0.15  # the likeness that earns the whole share
+_SHARES = (0.95, 0.8, 0.65)  # for the three facts of an entity that are most like the rest of the question
+_SIDEWAYS = 0.8  # for a fact that has the shared entity in the same place, and so does not continue a chain
 _HUB = 200  # an entity with more facts than this says nothing of any one of them
 
 
@@ -44,12 +44,12 @@ def expand(matcher: Matcher, matches: Matches, terms: tuple[int, ...]) -> list[S
         seen.update(row for row, _ in frontier)
         offers = []
         for origin, worth in frontier:
-            for rows in _neighbours(matcher, origin, set(terms), crossed, linked_only=answered):
-                rows = rows[[row not in seen for row in rows.tolist()]]
-                likeness = _likeness(matcher, rows, origin)
-                for at, most in zip(best(likeness, len(_SHARES)), _SHARES, strict=False):
-                    share = most * (0.6 + 0.4 * min(max(float(likeness[at]) / _LIKE, 0), 1))
-                    offers.append((worth * share, Step(int(rows[at]), origin, share)))
+            for rows, strengths in _neighbours(matcher, origin, set(terms), crossed, linked_only=answered):
+                likeness = np.where([row in seen for row in rows.tolist()], -np.inf, _likeness(matcher, rows, origin))
+                for at, most in zip(best(likeness + strengths / 2, len(_SHARES)), _SHARES, strict=False):
+                    if np.isfinite(likeness[at]):
+                        share = most * float(strengths[at])
+                        offers.append((worth * share, Step(int(rows[at]), origin, share)))
         kept = {step.row: (worth, step) for worth, step in sorted(offers)[-width:]}
         steps += [step for _, step in kept.values()]
         frontier = [(row, worth) for row, (worth, _) in reversed(kept.items())]
@@ -67,21 +67,25 @@ def lifts(steps: list[Step], units: Array, scores: Array) -> Array:
     return gains
 
 
-def _neighbours(matcher: Matcher, row: int, terms: set[int], crossed: set[int], linked_only: bool) -> Iterator[Array]:
-    """The facts linked to a fact, and those that share with it an entity which the question does not name."""
+def _neighbours(
+    matcher: Matcher, row: int, terms: set[int], crossed: set[int], linked_only: bool
+) -> Iterator[tuple[Array, Array]]:
+    """The facts linked to a fact, and those that share an entity which the question does not name, with strengths."""
     scope, corpus = matcher.scope, matcher.scope.corpus
     if len(links := corpus.links):
         touching = np.flatnonzero((links.later == row) | (links.earlier == row))
         touching = touching[(links.tx[touching] <= scope.view.tx) & (scope.view.tx < links.retracted[touching])]
-        yield scope.shown(links.later[touching] + links.earlier[touching] - row)[:_HUB]
+        linked = scope.shown(links.later[touching] + links.earlier[touching] - row)[:_HUB]
+        yield linked, np.ones(len(linked))
     if linked_only:
         return
-    for key, name in ((corpus.rows.subject[row], corpus.subjects[row]), (corpus.rows.value[row], corpus.objects[row])):
+    for keys, name in ((corpus.rows.subject, corpus.subjects[row]), (corpus.rows.value, corpus.objects[row])):
+        key = int(keys[row])
         if name and name != "user" and key not in crossed and terms.isdisjoint(words.terms(words.words(name))):
             crossed.add(key)
-            about = scope.view.rows_about(int(key))
+            about = scope.view.rows_about(key)
             if len(about) <= 10 * _HUB and 1 < len(about := scope.shown(about)) <= _HUB:
-                yield about
+                yield about, np.where(keys[about] == key, _SIDEWAYS, 1)
 
 
 def _likeness(matcher: Matcher, rows: Array, origin: int) -> Array:
