@@ -13,6 +13,9 @@ from kgmem.timeline.evidence import Evidence
 from kgmem.values import ENTITY, TEXT, Value, stored_value
 
 _WORD = re.compile(r"[^\W_]+")
+# How many claims or values a new claim is compared with, so that its cost does not grow with the slot.
+LATEST = 20
+
 _SMALL_WORDS = frozenset(("a", "an", "the", "to", "of", "in", "at", "on", "for", "with", "s", "their", "old"))
 
 
@@ -25,6 +28,7 @@ class Shelf:
     """The live claims of one slot, by the key of their value."""
 
     claims: dict[str, list[Evidence]] = field(default_factory=dict)
+    assertions: list[Evidence] = field(default_factory=list)  # in the order of the log
     _spellings: dict[str, str] = field(default_factory=dict)
     _by_word: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -37,6 +41,8 @@ class Shelf:
             for word in {words[0], words[-1]}:
                 self._by_word[word].append(key)
         self.claims.setdefault(key, []).append(claim)
+        if not claim.denial:
+            self.assertions.append(claim)
 
     def same(self, key: str) -> str:
         """The key under which the slot has this value, if only capitals or a plural differ."""
@@ -47,7 +53,9 @@ class Shelf:
         words = content_words(key[1:])
         if not words or not (key[0] == TEXT or (names and key[0] == ENTITY)):
             return []
-        found = dict.fromkeys(other for word in (words[0], words[-1]) for other in self._by_word.get(word, ()))
+        found = dict.fromkeys(
+            other for word in (words[0], words[-1]) for other in self._by_word.get(word, [])[-LATEST:]
+        )
         return [
             other
             for other in found

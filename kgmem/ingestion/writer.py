@@ -1,11 +1,13 @@
 """Logging proposals: the declarations, denials, retractions and links that go with each."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from kgmem.draft import Draft
 from kgmem.errors import NotFoundError
-from kgmem.ingestion.known import Known, Shelf, content_words
+from kgmem.ingestion.known import LATEST, Known, Shelf, content_words
 from kgmem.model import Claim, Declaration, Details, Link, Merge, Relation, Retraction, Source, When
 from kgmem.periods import FOREVER, Period
 from kgmem.text.proposals import UNDATED, Alias, Fact, Proposal
@@ -16,8 +18,8 @@ from kgmem.wording import fact_text
 
 # Where a plan may be, when "I cancelled my trip to Rome" does not say.
 _PLANS = ("did", "attended", "visited", "met", "lives_in", "works_at")
+_DIMENSIONS = frozenset(("dose", "frequency", "duration"))
 _PLAN_WORDS = frozenset(("trip", "visit", "move", "plan", "flight"))
-_LATEST = 20  # claims of one value that a new one is compared with
 
 
 class Writer:
@@ -110,6 +112,31 @@ class Writer:
             denial = self._log(_denial(replace(claim, value=value), _lasting(claim.when)))
             disputed: list[tuple[Relation, int]] = [("CONTRADICT", other.id) for other in earlier[-1:]]
             self._link(denial, disputed if fact.action == "dispute" else ())
+            self._end_details(denial, shelf)
+
+    def _end_details(self, denial: Claim, shelf: Shelf) -> None:
+        """What said more about a thing ends with it: where the dock was flooded, the dose of the medicine."""
+        if denial.subject is None or denial.value is None:
+            return
+        words, term = content_words(denial.value.text), self._vocabulary.get(denial.predicate or "")
+        for key in shelf.described_by(self.known.key(denial.value)) if term is None else ():
+            lane = self._lane(shelf, key)
+            if lane and not lane[-1].denial and content_words(key[1:])[: len(words)] == words:
+                self._log(replace(denial, value=self.known.value(lane[-1])))
+        if denial.predicate in ("likes", "dislikes"):
+            return  # Disliking tea is not the end of drinking it.
+        for predicate in self._measures.get(frozenset(words), ()):
+            if self.known.shelf(denial.subject, predicate).assertions:
+                self._log(replace(denial, predicate=predicate, value=None))
+
+    @cached_property
+    def _measures(self) -> dict[frozenset[str], list[str]]:
+        """The predicates that were made of a statement's words, by the thing they measure."""
+        measures = defaultdict(list)
+        for name, declaration in self._draft.catalog.declarations.items():
+            if declaration.cardinality == "one" and name not in self._vocabulary:
+                measures[frozenset(name.split("_")[1:]) - _DIMENSIONS].append(name)
+        return {words: names for words, names in measures.items() if words}
 
     def _meant(self, claim: Claim, shelf: Shelf) -> list[Evidence]:
         """The claims of the one value that a denial is about. "The bike" means neither of two bikes."""
@@ -125,7 +152,7 @@ class Writer:
         if claim.predicate != "has_pet" or claim.value is None or claim.value.key[0] != TEXT:
             return []
         words = set(content_words(claim.value.text))
-        return [key for key, lane in shelf.claims.items() if words <= self._words(lane[0].id)]
+        return list({pet.value or "": None for pet in shelf.assertions[-LATEST:] if words <= self._words(pet.id)})
 
     def _is_old_news(self, claim: Claim, shelf: Shelf) -> bool:
         """ "My bike" adds nothing to a slot that has a bike, and must not bring back one that was sold."""
@@ -148,8 +175,8 @@ class Writer:
 
     def _last(self, claim: Claim, shelf: Shelf) -> Evidence | None:
         """What was last asserted of a slot before this claim was said."""
-        earlier = (other for key in shelf.claims for other in self._lane(shelf, key))
-        return max((c for c in earlier if not c.denial and c.rank[0] < claim.said), key=lambda c: c.rank, default=None)
+        earlier = (other for other in self.known.live(shelf.assertions[-LATEST:]) if other.rank[0] < claim.said)
+        return max(earlier, key=lambda other: other.rank, default=None)
 
     def _corrected(self, claim: Claim, shelf: Shelf) -> Claim:
         last = self._last(claim, shelf)
@@ -214,7 +241,7 @@ class Writer:
             return set()
         return set(content_words(fact_text(claim, self._draft.catalog.declarations.get(claim.predicate or ""))))
 
-    def _lane(self, shelf: Shelf, key: str, most: int | None = _LATEST) -> list[Evidence]:
+    def _lane(self, shelf: Shelf, key: str, most: int | None = LATEST) -> list[Evidence]:
         claims = shelf.claims.get(key, [])
         return self.known.live(claims[-most:] if most else claims)
 

@@ -1,48 +1,17 @@
 """Clauses: who, what verb in which tense, and the rest. Also which of them are only asked, wished or supposed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from kgmem.text.extraction.lexicon import Verb, guess_verb, kind_word, words
+from kgmem.text.extraction.lexicon import Verb, guess_verb, words
 from kgmem.text.extraction.phrases import Phrase, phrase_at
-from kgmem.text.extraction.tokens import END, NOUNISH, TIMES, Token, at
+from kgmem.text.extraction.tokens import END, NOUNISH, Token, at
+from kgmem.text.extraction.verbs import ASIDES, BE, Clause, read_verbs
 
 _SUBJECTS = frozenset(("i", "we", "he", "she", "they"))
-_ASIDES = frozenset(("ADV", "NOT")) | TIMES
 _BOUNDARIES = frozenset(("END", "COMMA", "BREAK", "CONJ", "SUB"))
 _TEMPORAL = frozenset(("when", "whenever", "once", "until", "till", "before", "after", "so_that"))
 _ASKING = frozenset(("what", "how", "why", "where", "when", "which", "who"))
-_BE = Verb("be", frozenset(("base",)))
-
-
-@dataclass(slots=True)
-class Clause:
-    """Built up while a sentence is read. The verbs are the tokens from `first`, the complement those from `rest`."""
-
-    start: int
-    first: int
-    verbs_end: int = 0
-    rest: int = 0
-    end: int = 0
-    subject: Phrase | None = None  # None for a dropped "I": "Moved to Oslo."
-    partner: Phrase | None = None  # Mia, in "Jared and Mia live here"
-    qualifier: Phrase | None = None  # "the budget for the kitchen"
-    verb: str = ""
-    tense: str = "present"  # present, past or future
-    perfect: bool = False
-    progressive: bool = False
-    negated: bool = False
-    phase: str = ""  # begin, stop or used
-    able: bool = False  # "can"
-    unreal: bool = False
-    hedged: bool = False  # "I think", "she said"
-    fronted: Phrase | None = None  # the object, in "the camera I bought"
-    adverbs: set[str] = field(default_factory=set)
-
-    @property
-    def done(self) -> bool:
-        """Whether it tells of something finished: "bought", "have bought"."""
-        return not self.progressive and not self.phase and (self.tense == "past" or self.perfect)
 
 
 def clauses_of(tokens: Sequence[Token]) -> tuple[list[Clause], list[bool]]:
@@ -64,14 +33,14 @@ def clauses_of(tokens: Sequence[Token]) -> tuple[list[Clause], list[bool]]:
 
 def _clause_at(tokens: Sequence[Token], index: int, previous: Clause | None) -> Clause | None:
     token, lead = tokens[index], index - 1
-    while at(tokens, lead).tag in _ASIDES and (previous is None or lead >= previous.rest):
+    while at(tokens, lead).tag in ASIDES and (previous is None or lead >= previous.rest):
         lead -= 1
     before = at(tokens, lead)
-    if token.word in ("who", "which") and (clause := _verbs(tokens, Clause(index, index + 1))):
+    if token.word in ("who", "which") and (clause := read_verbs(tokens, Clause(index, index + 1))):
         clause.subject = _antecedent(tokens, index) if token.word == "who" else None
         clause.unreal |= clause.subject is None or before.tag == "END" or bool(clause.subject.kind("workplace"))
         return clause
-    if token.tag in _ASIDES:
+    if token.tag in ASIDES:
         return None
     if clause := _without_subject(tokens, index, lead, previous):
         return clause
@@ -142,25 +111,25 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
     if after.tag == "PRON" and (finite or after.word != "it"):
         return None
     if token.word == "having" and after.can_be("done") and previous and before.tag == "COMMA":
-        return _verbs(tokens, Clause(index, index, subject=previous.subject, unreal=previous.unreal))
+        return read_verbs(tokens, Clause(index, index, subject=previous.subject, unreal=previous.unreal))
     if previous is None or before.tag == "BREAK":
         dropped = (token.can_be("past") and not token.can_be("base")) or token.word in ("am", "been", "love", "hate")
         if not dropped or after.word in ("by", "on") or token.word in words("mood") - {"used", "finished"}:
             return None
-        return _verbs(tokens, Clause(lead + 1, lead + 1))
+        return read_verbs(tokens, Clause(lead + 1, lead + 1))
     if (
         before.word in ("or", "nor")
         or (token.word == "like" and before.word not in ("and", "but"))
         or token.word in words("naming")
     ):
         return None
-    form = at(tokens, previous.rest - 1).verb or _BE
+    form = at(tokens, previous.rest - 1).verb or BE
     takes_object = after.tag in ("DET", "POSS", "NAME", "NUM", "OBJ", "PRON", "QUOTE")
     verbal = takes_object or after.tag in ("PREP", "PARTICLE", "WORD")
     if token.can_be("ing"):
         fits = previous.progressive and takes_object and before.tag == "CONJ"
         return (
-            replace(previous, start=index, first=index, rest=index + 1, verb=(token.verb or _BE).lemma, adverbs=set())
+            replace(previous, start=index, first=index, rest=index + 1, verb=(token.verb or BE).lemma, adverbs=set())
             if fits
             else None
         )
@@ -180,7 +149,7 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
         and not (finite or simple_past)
     ):
         return None
-    clause = _verbs(
+    clause = read_verbs(
         tokens,
         Clause(lead + 1, lead + 1, subject=previous.subject, partner=previous.partner, qualifier=previous.qualifier),
     )
@@ -191,7 +160,7 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
 
 
 def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
-    if at(tokens, start).tag == "THIS" and (clause := _verbs(tokens, Clause(start, start + 1, unreal=True))):
+    if at(tokens, start).tag == "THIS" and (clause := read_verbs(tokens, Clause(start, start + 1, unreal=True))):
         return clause
     longest = phrase_at(tokens, start, len(tokens))
     if longest is None:
@@ -199,7 +168,7 @@ def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
     for end in range(start + 1, longest.end + 1):
         subject = longest if end == longest.end else phrase_at(tokens, start, end)
         if subject and subject.end == end and subject.words and _is_finite(tokens, end, subject):
-            return _verbs(tokens, Clause(start, end, subject=subject))
+            return read_verbs(tokens, Clause(start, end, subject=subject))
     link = at(tokens, longest.end)
     if longest.head.word == "me" and link.word == "and" and (other := _with_subject(tokens, start + 2)):
         return replace(other, start=start, subject=longest, qualifier=None)
@@ -208,7 +177,9 @@ def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
         and at(tokens, longest.end + 1).word == "i"
         and at(tokens, start - 1).tag in ("END", "COMMA", "BREAK", "DATE")
     ):
-        return _verbs(tokens, Clause(start, longest.end + 2, subject=phrase_at(tokens, longest.end + 1, len(tokens))))
+        return read_verbs(
+            tokens, Clause(start, longest.end + 2, subject=phrase_at(tokens, longest.end + 1, len(tokens)))
+        )
     if (
         link.word == "and"
         and longest.is_name
@@ -216,7 +187,7 @@ def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
         and at(tokens, start - 1).tag in ("END", "BREAK", "DATE")
     ):
         partner = phrase_at(tokens, longest.end + 1, longest.end + 2)
-        return _verbs(tokens, Clause(start, longest.end + 2, subject=longest, partner=partner))
+        return read_verbs(tokens, Clause(start, longest.end + 2, subject=longest, partner=partner))
     if longest.head.tag not in NOUNISH or not (
         link.tag == "COMMA" or link.word in ("for", "from", "in", "on", "at", "with", "to")
     ):
@@ -231,13 +202,15 @@ def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
             and (closed or link.tag == "PREP")
             and _is_finite(tokens, end + closed, longest)
         ):
-            return _verbs(tokens, Clause(start, end + closed, subject=longest, qualifier=None if closed else qualifier))
+            return read_verbs(
+                tokens, Clause(start, end + closed, subject=longest, qualifier=None if closed else qualifier)
+            )
     return None
 
 
 def _is_finite(tokens: Sequence[Token], index: int, subject: Phrase) -> bool:
     """Whether the verbs of this subject begin here. Many nouns are also verbs: "my work hours are"."""
-    while at(tokens, index).tag in _ASIDES:
+    while at(tokens, index).tag in ASIDES:
         index += 1
     token, after = at(tokens, index), at(tokens, index + 1)
     if token.tag == "MODAL" or token.word in (
@@ -290,97 +263,6 @@ def _is_finite(tokens: Sequence[Token], index: int, subject: Phrase) -> bool:
     )
 
 
-def _verbs(tokens: Sequence[Token], clause: Clause) -> Clause | None:
-    """Reads auxiliaries, and verbs such as "stopped" that lean on the next, up to the main verb."""
-    index = _skip(tokens, clause.first, clause)
-    if at(tokens, index).word in ("was", "were") or (
-        at(tokens, index).can_be("past") and not _may_be_present(tokens, index, clause)
-    ):
-        clause.tense = "past"
-    while True:
-        token = at(tokens, index)
-        verb = _BE if token.tag == "BE" else token.verb
-        if verb is None and token.tag != "MODAL":
-            return None
-        trial = replace(clause, adverbs=set(clause.adverbs))
-        following = _auxiliary(tokens, token, _skip(tokens, index + 1, trial), trial)
-        if following is None:
-            clause.verb, clause.rest = (verb or _BE).lemma, index + 1
-            clause.unreal |= clause.verb in ("have", "get") and at(tokens, index + 1).word == "to"
-            if (
-                clause.verb == "get"
-                and clause.perfect
-                and token.word == "got"
-                and clause.adverbs.isdisjoint(("just", "recently", "already"))
-            ):
-                clause.verb, clause.perfect = "have", False
-            return clause
-        clause, index = trial, following
-
-
-def _may_be_present(tokens: Sequence[Token], index: int, clause: Clause) -> bool:
-    """ "I read" and "I put" are present only where a habit is spoken of."""
-    habit = not clause.adverbs.isdisjoint(("usually", "always", "often", "now")) or any(
-        token.tag == "EVERY" for token in tokens[index : index + 8]
-    )
-    return tokens[index].can_be("base") and habit
-
-
-def _auxiliary(tokens: Sequence[Token], token: Token, index: int, clause: Clause) -> int | None:
-    """If the token only helps the verb at `index`, notes what it adds and gives that verb's place."""
-    following, beyond = at(tokens, index), at(tokens, index + 1)
-    lemma = token.verb.lemma if token.verb else ""
-    if following.verb is None and following.tag == "WORD" and following.word.endswith(("ing", "ed")):
-        following.verb = guess_verb(following.word)
-    infinitive = following.word == "to" and (beyond.can_be("base") or beyond.word == "be")
-    continuous = following.can_be("ing") and following.word not in words("mood")
-    if token.tag == "MODAL":
-        clause.tense = "future" if token.word in ("will", "shall") else clause.tense
-        clause.able = token.word == "can"
-        clause.unreal |= token.word not in ("will", "shall", "can")
-    elif token.tag == "BE" and continuous:
-        clause.progressive = True
-    elif (
-        lemma == "have"
-        and (following.can_be("done") or following.word in ("been", "got"))
-        and not (following.can_be("base") and beyond.tag == "WORD")
-    ):
-        clause.perfect = True
-    elif (
-        lemma == "do"
-        and following.can_be("base")
-        and (clause.negated or token.word != "doing")
-        and (clause.negated or not kind_word("hobby", [following.word]))
-    ):
-        pass
-    elif infinitive and token.word in ("going", "used"):
-        clause.unreal |= token.word == "going" and clause.tense == "past"
-        clause.tense, clause.phase = ("future", "") if token.word == "going" else ("past", "used")
-        clause.progressive = False
-        return index + 1
-    elif lemma in words("beginning") and (continuous or infinitive):
-        clause.phase = "begin"
-        return index + infinitive
-    elif lemma in words("stopping") and continuous:
-        clause.phase = "stop"
-    elif lemma in words("passing") and infinitive:
-        return index + 1
-    elif lemma in ("end", "give") and following.word == "up" and beyond.can_be("ing"):
-        clause.phase = "stop" if lemma == "give" else ""
-        return index + 1
-    else:
-        return None
-    return index
-
-
-def _skip(tokens: Sequence[Token], index: int, clause: Clause) -> int:
-    while (token := at(tokens, index)).tag in _ASIDES or token.word in ("both", "all"):
-        clause.adverbs.add(token.word)
-        clause.negated |= token.tag == "NOT"
-        index += 1
-    return index
-
-
 def _antecedent(tokens: Sequence[Token], index: int) -> Phrase | None:
     end = index - (at(tokens, index - 1).tag == "COMMA")
     for start in range(max(0, end - 6), end):
@@ -415,7 +297,7 @@ def _close(tokens: Sequence[Token], clause: Clause, limit: int) -> None:
         if token.tag in ("ADV", "NOT"):
             clause.adverbs.add(token.word)
     index = clause.rest
-    while index < end and tokens[index].tag in _ASIDES:
+    while index < end and tokens[index].tag in ASIDES:
         clause.negated |= tokens[index].tag == "NOT"
         index += 1
     if clause.verb in ("have", "be", "own") and at(tokens, index).word == "no":

@@ -7,7 +7,7 @@ from kgmem.model import When
 from kgmem.text.extraction.frames import Frame, Match, match
 from kgmem.text.extraction.general import event_type, replaced, tags_of
 from kgmem.text.extraction.lexicon import gerund, words
-from kgmem.text.extraction.slots import Filling, Spot
+from kgmem.text.extraction.spans import Filling, Spot
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.tokens import NOUNISH, at
 from kgmem.text.proposals import UNDATED, Action, Fact

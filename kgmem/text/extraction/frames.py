@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from kgmem.errors import KgmemError
 from kgmem.text.extraction.phrases import phrase_at
-from kgmem.text.extraction.slots import Filling, Spot, fillings, is_kind
+from kgmem.text.extraction.slots import fillings, is_kind
+from kgmem.text.extraction.spans import Filling, Spot
 from kgmem.text.extraction.tokens import TIMES, at
 from kgmem.text.vocabulary import Term, Vocabulary
 from kgmem.values import Entity
@@ -105,19 +106,19 @@ def _matches(frame: Frame, parts: Sequence[Part], spot: Spot, values: tuple[Fill
         index += 1
     token = tokens[index] if index < spot.limit else at(tokens, -1)
     if "..." in part.words:
-        for start in _gaps(replace(spot, start=index)):
-            yield from _matches(frame, rest, replace(spot, start=start), values)
+        for start in _gaps(spot.moved(index)):
+            yield from _matches(frame, rest, spot.moved(start), values)
     elif "$" in part.words:
         if token.tag in ("END", "COMMA", "CONJ", "BREAK", "SUB", "REL") or token.word in ("in", "with", "at"):
             yield from _matches(frame, rest, spot, values)
     elif token.word in part.words or ("my" in part.words and token.tag == "POSS"):
-        yield from _matches(frame, rest, replace(spot, start=index + 1), values)
+        yield from _matches(frame, rest, spot.moved(index + 1), values)
     elif token.tag != "END":
-        for filling in _fillings(part, replace(spot, start=index)):
+        for filling in _fillings(part, spot.moved(index)):
             found: tuple[Filling, ...] = (filling,) if part.is_value else ()
             if found and not rest and frame.term.declaration.cardinality != "one":
                 found = _listed(part, filling, spot)
-            yield from _matches(frame, rest, replace(spot, start=(found or (filling,))[-1].end), values + found)
+            yield from _matches(frame, rest, spot.moved((found or (filling,))[-1].end), values + found)
     if part.optional:
         yield from _matches(frame, rest, spot, values)
 
@@ -139,7 +140,7 @@ def _listed(part: Part, first: Filling, spot: Spot) -> tuple[Filling, ...]:
         comma = at(spot.tokens, index).tag == "COMMA"
         joined = at(spot.tokens, index + comma).word in ("and", "or", "as_well_as", "plus")
         start = index + comma + joined
-        item = next(_fillings(part, replace(spot, start=start)), None) if start > index else None
+        item = next(_fillings(part, spot.moved(start)), None) if start > index else None
         if start > index and " named " in (first.words or "") and (name := at(spot.tokens, start)).tag == "NAME":
             item = Filling(Entity(name.text), start + 1, (first.words or "").replace(first.value.text, name.text))
         if item is None:

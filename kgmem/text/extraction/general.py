@@ -8,7 +8,7 @@ from kgmem.text.extraction.lexicon import kind_word, past, singular, third_perso
 from kgmem.text.extraction.phrases import phrase_at
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.tokens import NOUNISH, Token, at
-from kgmem.text.proposals import Action, Fact
+from kgmem.text.proposals import Fact
 from kgmem.values import Entity, Value, value_of
 
 _MOST_WORDS = 9
@@ -137,9 +137,6 @@ def _state(statement: Statement, tokens: Sequence[Token]) -> Iterator[Fact]:
     when = timing.change() if clause.phase in ("begin", "stop") else timing.former() if clause.phase else timing.state()
     if timing.point and not clause.phase and not clause.perfect and timing.point.end > timing.said:
         when = When("from", timing.point, timing.point.end)
-    action: Action = "assert"
-    if clause.negated or clause.phase == "stop":
-        action = "deny" if statement.is_ended or not clause.adverbs.isdisjoint(words("changed")) else "dispute"
     fact = Fact(
         sentence=statement.sentence,
         subject=subject.entity,
@@ -147,12 +144,12 @@ def _state(statement: Statement, tokens: Sequence[Token]) -> Iterator[Fact]:
         value=_value(tokens[linked:]) if tokens else value_of(True),
         text=statement.text(tokens, state=True),
         when=when,
-        action=action,
+        action=statement.action,
         confidence=0.6,
         category=statement.category,
     )
     yield fact
-    if action == "assert" and (old := replaced(statement)) and old != fact.value:
+    if fact.action == "assert" and (old := replaced(statement)) and old != fact.value:
         yield replace(fact, value=old, text=None, action="deny")
 
 

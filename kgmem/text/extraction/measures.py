@@ -52,7 +52,7 @@ def measure(statement: Statement) -> Fact | None:
         value=quantity.value,
         text=statement.text([token for token in tokens if dated or token.tag != "DATE"], state=True),
         when=statement.timing.change() if (statement.is_change or statement.is_plan) and not dated else UNDATED,
-        action="deny" if clause.negated else "assert",
+        action=statement.action,
         cardinality="one",
         confidence=_CONFIDENCE,
         category=statement.category,
@@ -108,14 +108,14 @@ def _names(statement: Statement, tokens: Sequence[Token], quantity: Quantity) ->
 
 
 def _next_phrase(statement: Statement, tokens: Sequence[Token], index: int) -> Sequence[Token]:
-    """The phrase after the quantity: "3 eggs | for the cake". One after "so far" is an afterthought."""
+    """The phrase after the quantity: "3 eggs | for the cake". One after "with" or "so far" is only detail."""
     while at(tokens, index).tag in TIMES or at(tokens, index).tag == "PARTICLE":
         index += 1
     if index >= len(tokens) or statement.tokens[statement.tokens.index(tokens[index]) - 1].word == "so_far":
         return ()
     if tokens[index].word == "to" and at(tokens, index + 1).can_be("base"):
         index += 1
-    elif tokens[index].tag not in ("PREP", "WORD"):
+    elif tokens[index].tag != "WORD" and tokens[index].word not in words("defining"):
         return ()
     phrase = phrase_at(tokens, index + 1, len(tokens))
     return () if phrase and phrase.noun in words("background") else tokens[index : phrase.end if phrase else index + 1]

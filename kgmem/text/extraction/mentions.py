@@ -10,7 +10,7 @@ from kgmem.text.extraction.lexicon import kind_word, singular, words
 from kgmem.text.extraction.measures import record_at
 from kgmem.text.extraction.people import Cast, Referent
 from kgmem.text.extraction.phrases import Phrase, phrase_at
-from kgmem.text.extraction.slots import Spot
+from kgmem.text.extraction.spans import Spot
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.tokens import Token, at
 from kgmem.text.proposals import Alias, Fact, Proposal

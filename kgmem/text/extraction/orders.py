@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kgmem.text.extraction.clauses import Clause
 from kgmem.text.extraction.lexicon import lexicon, past, words
 from kgmem.text.extraction.phrases import Phrase, phrase_at
 from kgmem.text.extraction.tokens import DETERMINERS, NOUNISH, Token, at
+from kgmem.text.extraction.verbs import Clause
 
 Worded = tuple[Sequence[Token], Clause]
 

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from kgmem.text.dates import scan
-from kgmem.text.extraction.clauses import Clause, clauses_of
+from kgmem.text.extraction.clauses import clauses_of
 from kgmem.text.extraction.framed import Frames, framed_facts
 from kgmem.text.extraction.frames import compile_frames
 from kgmem.text.extraction.general import general_facts
@@ -19,6 +19,7 @@ from kgmem.text.extraction.phrases import phrase_at
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.timing import timing_of
 from kgmem.text.extraction.tokens import DETERMINERS, NOUNISH, TIMES, Token, at, tokenize
+from kgmem.text.extraction.verbs import Clause
 from kgmem.text.proposals import Fact, Proposal, Utterance
 from kgmem.text.sentences import pieces
 from kgmem.text.vocabulary import Vocabulary
@@ -192,6 +193,8 @@ class _Reading:
         framed = framed_facts(statement, self._frames, measured is not None)
         if measured and any(fact.predicate in ("age", "lives_in", "works_at", "job_title") for fact in framed):
             measured = None
+        if measured and str(measured.predicate).endswith("version"):
+            framed = []  # "uses Postgres 15" would outlive the version
         pronoun = clause.subject is not None and clause.subject.head.word == "it"
         acquired = (
             clause.done

@@ -1,46 +1,27 @@
 """What can fill a slot of a frame. A kind is a list of kinds.toml, or one of the tests here."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from kgmem.text.extraction.lexicon import gerund, kind_word, lexicon, singular, words
-from kgmem.text.extraction.people import Cast
+from kgmem.text.extraction.lexicon import kind_word, lexicon, singular, words
 from kgmem.text.extraction.phrases import Phrase, phrase_at
-from kgmem.text.extraction.tokens import NOUNISH, Token, at
+from kgmem.text.extraction.spans import AGED, SPANS, Filling, Spot
+from kgmem.text.extraction.tokens import NOUNISH, at
 from kgmem.values import Entity, Value, value_of
 
-_AGED = re.compile(r"(\d{1,3})-years?(?:-old)?")
 _INDEFINITE = ("a", "an", "another")
 
 
-@dataclass(frozen=True, slots=True)
-class Filling:
-    value: Value
-    end: int
-    words: str | None = None  # how the fact's text should put it, where the value alone would not do
-
-
-@dataclass(frozen=True, slots=True)
-class Spot:
-    """The place in a sentence where a slot is to be filled."""
-
-    tokens: Sequence[Token]
-    start: int
-    limit: int
-    cast: Cast
-
-
 def is_kind(kind: str) -> bool:
-    return kind in _PHRASES or kind in _SPANS or kind in lexicon().kinds
+    return kind in _PHRASES or kind in SPANS or kind in lexicon().kinds
 
 
 def fillings(kind: str, word_only: bool, spot: Spot) -> Iterator[Filling]:
     """The ways in which the tokens at a spot are a thing of this kind, the longest first."""
-    if kind in _SPANS and (filling := _SPANS[kind](spot)):
+    if kind in SPANS and (filling := SPANS[kind](spot)):
         yield filling
     whole = phrase_at(spot.tokens, spot.start, spot.limit)
-    if whole is None or (kind in _SPANS and kind not in _PHRASES):
+    if whole is None or (kind in SPANS and kind not in _PHRASES):
         return
     for phrase in (whole.thing(), whole.without_tail()) if whole.tail else (whole,):
         if phrase.determiner.word in ("no", "your", "any") or phrase.head.tag not in NOUNISH:
@@ -210,7 +191,7 @@ def _job(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     if not (listed or phrase.is_concrete) or phrase.noun in ("team", "group", "volunteer"):
         return None
     title = replace(
-        phrase, words=tuple(token for token in phrase.words if not _AGED.fullmatch(token.word) and token.word != "old")
+        phrase, words=tuple(token for token in phrase.words if not AGED.fullmatch(token.word) and token.word != "old")
     )
     return value_of(title.wording()) if title.words else None
 
@@ -222,8 +203,8 @@ def _taste(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
         or (phrase.words[0].tag == "NAME" and phrase.kind("work"))
     ):
         return value_of_phrase(phrase)
-    if phrase.noun in ("taste", "flavor", "flavour", "smell") and phrase.tail:
-        return _bare(phrase.tail, spot, kind)
+    if phrase.noun in ("taste", "flavor", "flavour", "smell", "combination", "work") and phrase.tail:
+        return _name(phrase.tail, spot, kind) or _bare(phrase.tail, spot, kind)
     if phrase.is_name or phrase.name or (phrase.owner and phrase.owner.is_name):
         return _name(phrase, spot, kind) or _thing(phrase, spot, kind)
     if phrase.determiner.word in ("a", "an", "all") or (phrase.determiner.word == "my" and phrase.noun == "job"):
@@ -283,23 +264,6 @@ def _person(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     return _name(phrase, spot, kind) if phrase.is_bare else None
 
 
-def _degree(spot: Spot) -> Filling | None:
-    """With its subject: "a master's in public health"."""
-    phrase = phrase_at(spot.tokens, spot.start, spot.limit)
-    if (
-        phrase is None
-        or not phrase.kind("degree")
-        or phrase.number
-        or "gift" in phrase.spelt
-        or (phrase.tail and phrase.noun == "degree")
-    ):
-        return None
-    subject = phrase_at(spot.tokens, phrase.end + 1, spot.limit) if at(spot.tokens, phrase.end).word == "in" else None
-    if subject and subject.is_bare and subject.is_concrete and not subject.kind("geography"):
-        return Filling(value_of(f"{phrase.wording()} in {subject.wording()}"), subject.end)
-    return Filling(value_of(phrase.wording()), phrase.end)
-
-
 def _campus(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     return _listed(phrase, spot, "school") if phrase.is_name else None
 
@@ -334,91 +298,6 @@ def _pet(phrase: Phrase, spot: Spot) -> Filling | None:
     return Filling(Entity(name.text), phrase.end, f"a {singular(animal)} named {name.text}")
 
 
-def _years(spot: Spot) -> Filling | None:
-    token = at(spot.tokens, spot.start)
-    parts = [
-        int(part) if part.isascii() and part.isdigit() and len(part) < 4 else lexicon().numbers.get(part, 999)
-        for part in re.split("[_-]", token.word)
-    ]
-    return (
-        Filling(value_of(sum(parts)), spot.start + 1)
-        if 0 < sum(parts) < 120 and token.word.count("-") <= token.word[:1].isalpha()
-        else None
-    )
-
-
-def _aged(spot: Spot) -> Filling | None:
-    """ "a 32-year-old", "a 32 year old"."""
-    first, second, third, fourth = (at(spot.tokens, spot.start + step) for step in range(4))
-    if first.word not in ("a", "an"):
-        return None
-    if (match := _AGED.fullmatch(second.word)) and (second.word.endswith("old") or third.word == "old"):
-        return Filling(value_of(int(match[1])), spot.start + 2)
-    return (
-        _years(replace(spot, start=spot.start + 1))
-        if third.word.startswith("year") and "old" in third.word + fourth.word
-        else None
-    )
-
-
-def _date(spot: Spot) -> Filling | None:
-    token = at(spot.tokens, spot.start)
-    if token.mention is None or token.mention.period is None or token.mention.kind != "point":
-        return None
-    text = token.text[token.mention.start - token.mention.lead :]
-    dated = re.search(r"\d{4}", text)
-    return (
-        Filling(value_of(token.mention.period if dated else text), spot.start + 1) if re.search(r"\d", text) else None
-    )
-
-
-def _activity(spot: Spot) -> Filling | None:
-    """ "playing chess with friends", and after a verb of liking "to play chess"."""
-    token = at(spot.tokens, spot.start)
-    if token.word == "to" and (verb := at(spot.tokens, spot.start + 1).verb) and "base" in verb.forms:
-        return _deed(spot, spot.start + 1, gerund(verb.lemma))
-    return (
-        _deed(spot, spot.start, token.text)
-        if token.word.endswith("ing") and token.tag == "WORD" and token.word not in words("mood")
-        else None
-    )
-
-
-def _intent(spot: Spot) -> Filling | None:
-    verb = at(spot.tokens, spot.start + 1)
-    return (
-        _deed(spot, spot.start + 1, f"to {verb.text}")
-        if at(spot.tokens, spot.start).word == "to" and verb.tag in ("WORD", "BE")
-        else None
-    )
-
-
-def _deed(spot: Spot, start: int, opening: str) -> Filling | None:
-    """A verb with its object, and with one more phrase if the object says too little."""
-    tokens, index, said = spot.tokens, start + 1, [opening]
-    verb = tokens[start].verb
-    pastime = kind_word("hobby", [opening.lower()]) is not None
-    telling = verb is None or verb.lemma not in words("talk")
-    if at(tokens, index).tag == "PARTICLE":
-        said.append(tokens[index].text)
-        index += 1
-    for _ in range(2):
-        linked = at(tokens, index).tag == "PREP"
-        phrase = phrase_at(tokens, index + linked, spot.limit)
-        if phrase is None or (linked and pastime and at(tokens, index).word != "to"):
-            break
-        if phrase.head.tag in ("PRON", "OBJ") or phrase.determiner.tag == "THIS" or phrase.determiner.word == "your":
-            return None
-        said += [token.text for token in tokens[index : phrase.end] if token.tag != "POSS"]
-        index, telling = phrase.end, phrase.thing().is_concrete or not phrase.words
-        if telling:
-            break
-    dangling = at(tokens, index).tag in ("THIS", "SUB", "DET") or (
-        index == start + 1 and at(tokens, index).word == "to"
-    )
-    return Filling(value_of(" ".join(said).replace(" 's", "'s")), index) if telling and not dangling else None
-
-
 _PHRASES: dict[str, Callable[[Phrase, Spot, str], Value | None]] = {
     "thing": _thing,
     "bare": _bare,
@@ -442,12 +321,4 @@ _PHRASES: dict[str, Callable[[Phrase, Spot, str], Value | None]] = {
     "favorite": _favorite,
     "allergy": _cause,
     "fandom": _cause,
-}
-_SPANS: dict[str, Callable[[Spot], Filling | None]] = {
-    "degree": _degree,
-    "years": _years,
-    "aged": _aged,
-    "date": _date,
-    "taste": _activity,
-    "intent": _intent,
 }

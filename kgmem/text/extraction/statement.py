@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from kgmem.text.extraction.clauses import Clause
 from kgmem.text.extraction.lexicon import past, third_person, words
 from kgmem.text.extraction.people import Cast, Referent
 from kgmem.text.extraction.timing import Timing
 from kgmem.text.extraction.tokens import Token, at
+from kgmem.text.extraction.verbs import Clause
+from kgmem.text.proposals import Action
 
 _AGREEING = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does"}
 
@@ -28,9 +29,14 @@ class Statement:
         )
 
     @property
-    def is_ended(self) -> bool:
+    def action(self) -> Action:
+        """Outside the vocabulary, a bare "not" conflicts with what was said, and "no longer" ends it."""
         clause = self.clause
-        return clause.phase == "stop" or (clause.negated and not clause.adverbs.isdisjoint(words("ended")))
+        if clause.phase == "stop":
+            return "deny"
+        if not clause.negated:
+            return "assert"
+        return "dispute" if clause.adverbs.isdisjoint(words("ended") | words("changed")) else "deny"
 
     @property
     def is_change(self) -> bool:
@@ -56,7 +62,7 @@ class Statement:
             if (
                 token.tag == "COMMA"
                 or verb_follows
-                or token.word in ("instead_of", "rather_than", "since", "after", "before", "including", "like")
+                or token.word in ("instead_of", "rather_than", "since", "after", "before", "like")
             ):
                 return index
         return self.clause.end

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from kgmem.model import When
 from kgmem.periods import DAY, FOREVER, Period, clamped_datetime, period_of
 from kgmem.text.dates import Mention, scan
-from kgmem.text.extraction.clauses import Clause
 from kgmem.text.extraction.tokens import Token
+from kgmem.text.extraction.verbs import Clause
 from kgmem.text.proposals import UNDATED, Utterance
 
 _ENDS = ("until", "through", "to")

@@ -166,6 +166,8 @@ def _settle(before: Token, token: Token, after: Token, beyond: Token) -> None:
         token.tag, token.verb = "ADV", None
     elif token.word == "cause" and after.tag in ("PRON", "WORD") and before.tag == "COMMA":
         token.tag, token.verb = "SUB", None
+    elif token.word == "more" and after.word in ("into", "interested"):
+        token.tag = "ADV"
     elif token.word == "her" and after.tag not in NOUNISH and after.tag != "NUM":
         token.tag = "OBJ"
     elif (

@@ -1,0 +1,145 @@
+"""Slot fillers that are more, or other, than one noun phrase: an age, a date, a degree, a deed."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from kgmem.text.extraction.lexicon import gerund, kind_word, lexicon, words
+from kgmem.text.extraction.people import Cast
+from kgmem.text.extraction.phrases import phrase_at
+from kgmem.text.extraction.tokens import Token, at
+from kgmem.values import Value, value_of
+
+AGED = re.compile(r"(\d{1,3})-years?(?:-old)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Filling:
+    value: Value
+    end: int
+    words: str | None = None  # how the fact's text should put it, where the value alone would not do
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    """The place in a sentence where a slot is to be filled."""
+
+    tokens: Sequence[Token]
+    start: int
+    limit: int
+    cast: Cast
+
+    def moved(self, start: int) -> "Spot":
+        return Spot(self.tokens, start, self.limit, self.cast)
+
+
+def _degree(spot: Spot) -> Filling | None:
+    """With its subject: "a master's in public health"."""
+    phrase = phrase_at(spot.tokens, spot.start, spot.limit)
+    if (
+        phrase is None
+        or not phrase.kind("degree")
+        or phrase.number
+        or "gift" in phrase.spelt
+        or (phrase.tail and phrase.noun == "degree")
+    ):
+        return None
+    subject = phrase_at(spot.tokens, phrase.end + 1, spot.limit) if at(spot.tokens, phrase.end).word == "in" else None
+    if subject and subject.is_bare and subject.is_concrete and not subject.kind("geography"):
+        return Filling(value_of(f"{phrase.wording()} in {subject.wording()}"), subject.end)
+    return Filling(value_of(phrase.wording()), phrase.end)
+
+
+def _years(spot: Spot) -> Filling | None:
+    token = at(spot.tokens, spot.start)
+    parts = [
+        int(part) if part.isascii() and part.isdigit() and len(part) < 4 else lexicon().numbers.get(part, 999)
+        for part in re.split("[_-]", token.word)
+    ]
+    return (
+        Filling(value_of(sum(parts)), spot.start + 1)
+        if 0 < sum(parts) < 120 and token.word.count("-") <= token.word[:1].isalpha()
+        else None
+    )
+
+
+def _aged(spot: Spot) -> Filling | None:
+    """ "a 32-year-old", "a 32 year old"."""
+    first, second, third, fourth = (at(spot.tokens, spot.start + step) for step in range(4))
+    if first.word not in ("a", "an"):
+        return None
+    if (match := AGED.fullmatch(second.word)) and (second.word.endswith("old") or third.word == "old"):
+        return Filling(value_of(int(match[1])), spot.start + 2)
+    return (
+        _years(spot.moved(spot.start + 1))
+        if third.word.startswith("year") and "old" in third.word + fourth.word
+        else None
+    )
+
+
+def _date(spot: Spot) -> Filling | None:
+    token = at(spot.tokens, spot.start)
+    if token.mention is None or token.mention.period is None or token.mention.kind != "point":
+        return None
+    text = token.text[token.mention.start - token.mention.lead :]
+    dated = re.search(r"\d{4}", text)
+    return (
+        Filling(value_of(token.mention.period if dated else text), spot.start + 1) if re.search(r"\d", text) else None
+    )
+
+
+def _activity(spot: Spot) -> Filling | None:
+    """ "playing chess with friends", and after a verb of liking "to play chess"."""
+    token = at(spot.tokens, spot.start)
+    if token.word == "to" and (verb := at(spot.tokens, spot.start + 1).verb) and "base" in verb.forms:
+        return _deed(spot, spot.start + 1, gerund(verb.lemma))
+    return (
+        _deed(spot, spot.start, token.text)
+        if token.word.endswith("ing") and token.tag == "WORD" and token.word not in words("mood")
+        else None
+    )
+
+
+def _intent(spot: Spot) -> Filling | None:
+    verb = at(spot.tokens, spot.start + 1)
+    return (
+        _deed(spot, spot.start + 1, f"to {verb.text}")
+        if at(spot.tokens, spot.start).word == "to" and verb.tag in ("WORD", "BE")
+        else None
+    )
+
+
+def _deed(spot: Spot, start: int, opening: str) -> Filling | None:
+    """A verb with its object, and with one more phrase if the object says too little."""
+    tokens, index, said = spot.tokens, start + 1, [opening]
+    verb = tokens[start].verb
+    pastime = kind_word("hobby", [opening.lower()]) is not None
+    telling = verb is None or verb.lemma not in words("talk")
+    if at(tokens, index).tag == "PARTICLE":
+        said.append(tokens[index].text)
+        index += 1
+    for _ in range(2):
+        linked = at(tokens, index).tag == "PREP"
+        phrase = phrase_at(tokens, index + linked, spot.limit)
+        if phrase is None or (linked and pastime and at(tokens, index).word != "to"):
+            break
+        if phrase.head.tag in ("PRON", "OBJ") or phrase.determiner.tag == "THIS" or phrase.determiner.word == "your":
+            return None
+        said += [token.text for token in tokens[index : phrase.end] if token.tag != "POSS"]
+        index, telling = phrase.end, phrase.thing().is_concrete or not phrase.words
+        if telling and at(tokens, index).word not in ("a", "an"):
+            break
+    dangling = at(tokens, index).tag in ("THIS", "SUB", "DET") or (
+        index == start + 1 and at(tokens, index).word == "to"
+    )
+    return Filling(value_of(" ".join(said).replace(" 's", "'s")), index) if telling and not dangling else None
+
+
+SPANS: dict[str, Callable[[Spot], Filling | None]] = {
+    "degree": _degree,
+    "years": _years,
+    "aged": _aged,
+    "date": _date,
+    "taste": _activity,
+    "intent": _intent,
+}
