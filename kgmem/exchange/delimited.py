@@ -56,7 +56,8 @@ def _records(stream: TextIO, separator: str) -> Iterator[Row]:
     def lines() -> Iterator[str]:
         nonlocal last
         for last in bounded_lines(stream):
-            yield last or "\n"
+            # Files that were joined end to end keep their byte-order marks.
+            yield (last or "\n").removeprefix("\ufeff")
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:

@@ -49,8 +49,9 @@ def export(ledger: Ledger, file: FilePath | IO[str]) -> int:
 
 def _to_path(ledger: Ledger, path: Path) -> int:
     """An earlier file of that name stays until the new one is whole."""
-    if path.exists() and path.parent == ledger.database.files.store.resolve() and not is_export(path):
-        raise KgmemError(f"{path} belongs to the store. Export to another path.")
+    # Told by its name, since opening the live file would release DuckDB's lock on it.
+    if path.parent == ledger.database.files.store.resolve() and ".jsonl" not in path.suffixes:
+        raise KgmemError(f"{path} could be one of the store's own files. Export to another path.")
     with NamedTemporaryFile(dir=path.parent, prefix=".kgmem-", delete=False) as staged:
         try:
             opener = import_module(_PACKERS[path.suffix]).open if path.suffix in _PACKERS else open

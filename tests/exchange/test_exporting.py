@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import io
 import json
 
@@ -8,7 +7,7 @@ from hypothesis import strategies as st
 
 from kgmem import KgmemError
 from kgmem.exchange.exporting import read_export
-from tests.exchange.stores import collection, exported, saved, values  # noqa: F401
+from tests.exchange.stores import exported, values
 
 STORY = """
 declare salary one;

@@ -62,7 +62,7 @@ SAVED = {
     "empty rows": CLEAN.replace("\n", "\n\n,,,,\n  \n"),
     "spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
-    "joined": CLEAN.replace("José", ",".join(HEADER) + "\nJosé"),
+    "joined": CLEAN.replace("José", "\ufeff" + ",".join(HEADER) + "\nJosé"),
     "decomposed": CLEAN.replace("ë", "e\u0308"),
     "fenced": f"```csv\n{CLEAN}```\n",
     "gzip": gzip.compress(CLEAN.encode()),

@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import random
 from datetime import date, timedelta
 
@@ -6,7 +5,7 @@ import pytest
 
 from kgmem import KgmemError
 from kgmem.exchange import loading, writer
-from tests.exchange.stores import collection, exported, saved, values  # noqa: F401
+from tests.exchange.stores import exported, values
 
 DATED = "subject,predicate,object,start,end\n"
 HISTORY = """subject,predicate,value,valid_from,recorded_from,recorded_to

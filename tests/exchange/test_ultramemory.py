@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import json
 import sqlite3
 from contextlib import closing
@@ -6,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from kgmem import KgmemError
-from tests.exchange.stores import collection, exported, values  # noqa: F401
+from tests.exchange.stores import exported, values
 
 TABLES = """
 PRAGMA journal_mode = WAL;
