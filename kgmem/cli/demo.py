@@ -16,6 +16,7 @@ _WIDEST_PROSE = 100
 def tell() -> None:
     story = tomllib.loads(files("kgmem.cli").joinpath("data/demo.toml").read_text(encoding="utf-8"))
     width = min(width_of(sys.stdout) or _WIDEST_PROSE, _WIDEST_PROSE)
+    noted = set[str]()
     # The story is no reason to call a provider that the environment names.
     with TemporaryDirectory(prefix="kgmem-") as folder, Memory(folder, embedder="default", extractor="local") as memory:
         for number, step in enumerate(story["step"], 1):
@@ -27,7 +28,8 @@ def tell() -> None:
                 _echo(statement + ";")
                 result = memory.query(statement)
                 write_result(result, "table", sys.stdout)
-                note(*result.notes)
+                note(*(text for text in result.notes if text not in noted))
+                noted.update(result.notes)
                 print()
     say(story["closing"])
 

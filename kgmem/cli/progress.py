@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from kgmem.cli.terminal import say
 
-_PATIENCE = 0.5
+_PATIENCE = 1.0
 _REDRAW = 0.1
 _BETWEEN_LINES = 5.0
 
@@ -30,7 +30,8 @@ class _Meter:
         from rich.progress import Progress, TimeElapsedColumn
 
         columns = *Progress.get_default_columns()[:3], TimeElapsedColumn()
-        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        screen = Console(stderr=True)
+        with Progress(*columns, console=screen, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
             task = bar.add_task(self._label, total=None)
             while not self.ended.wait(_REDRAW):
                 done, total = self._count

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from kgmem.cli.call import Call
 from kgmem.cli.formats import FOR_PEOPLE, rows_of
@@ -19,9 +20,11 @@ _SUMS = ("repeats", "input_tokens", "output_tokens")
 def combined(receipts: Sequence[Receipt]) -> Receipt:
     """One receipt for several writes."""
     last = next((receipt for receipt in reversed(receipts) if receipt.tx is not None), Receipt())
-    lists = {name: tuple(dict.fromkeys(chain(*(getattr(one, name) for one in receipts)))) for name in _LISTS}
-    sums = {name: sum(getattr(one, name) for one in receipts) for name in _SUMS}
-    return replace(last, **lists, **sums)
+    totals: dict[str, Any] = {
+        name: tuple(dict.fromkeys(chain(*(getattr(one, name) for one in receipts)))) for name in _LISTS
+    }
+    totals |= {name: sum(getattr(one, name) for one in receipts) for name in _SUMS}
+    return replace(last, **totals)
 
 
 def in_words(receipt: Receipt) -> str:

@@ -1,6 +1,6 @@
 """Rows laid out for people. rich measures and wraps the text; its own tables are too slow for long results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import zip_longest
@@ -11,6 +11,7 @@ from kgmem.exchange.controls import without_controls
 from kgmem.results import Result, cell_text
 
 _GAP = "  "
+_BOOKKEEPING = ("tx_to", "tx_from", "precision", "subtopic", "lasting", "version")
 _NARROWEST = 16  # what a column of prose may be squeezed to
 _WIDEST_PADDING = 200  # so that one long cell does not lengthen every line
 _DATE, _TIME = len("2024-03-10"), len("2024-03-10T08:00:00Z")
@@ -76,20 +77,23 @@ def _column(name: str, cells: Sequence[object]) -> _Column:
 
 
 def _fitted(columns: list[_Column], width: int) -> list[_Column]:
-    """Narrow the widest columns. If that is not enough, give up blank columns first, and then the last ones."""
+    """Narrow the widest columns. If that is not enough, give up blank columns, bookkeeping, and then the last ones."""
     kept = list(columns)
 
-    def room() -> int:
-        return width - len(_GAP) * (len(kept) - 1)
+    def excess(widths: Iterable[int]) -> int:
+        return sum(widths) + len(_GAP) * (len(kept) - 1) - width
 
-    while len(kept) > 1 and sum(column.least for column in kept) > room():
-        kept.remove(next((column for column in reversed(kept) if column.blank), kept[-1]))
+    spare = [column for column in reversed(kept) if column.blank]
+    spare += (column for name in _BOOKKEEPING for column in kept if column.name == name and not column.blank)
+    while len(kept) > 1 and excess(column.least for column in kept) > 0:
+        kept.remove(spare.pop(0) if spare else kept[-1])
+    # A time reads well whole, or with its date on one line and the rest on the next.
+    split_times = excess(min(column.width, max(column.least, _TIME)) for column in kept) > 0
     for column in kept:
-        column.width, column.least = min(column.width, width), min(column.least, width)
-    while sum(column.width for column in kept) > room():
-        widest = max((column for column in kept if column.width > column.least), key=lambda column: column.width)
-        # A time reads well whole, or with its date on one line and the rest on the next.
-        widest.width = widest.least if widest.timed else widest.width - 1
+        column.width = min(column.least if column.timed and split_times else column.width, width)
+    while excess(column.width for column in kept) > 0:
+        narrowable = (column for column in kept if column.width > column.least and not column.timed)
+        max(narrowable, key=lambda column: column.width).width -= 1
     return kept
 
 
@@ -111,7 +115,7 @@ def write_table(result: Result, stream: IO[str]) -> None:
         return _GAP.join(padded(cell, c.width, c.numeric) for cell, c in zip(cells, kept, strict=True)).rstrip()
 
     print(styled(line([column.name for column in kept]), "bold", stream), file=stream)
-    print(styled(line(["─" * column.width for column in kept]), "dim", stream), file=stream)
+    print(styled(_GAP.join("─" * column.width for column in kept), "dim", stream), file=stream)
     for cells in zip(*(column.cells for column in kept), strict=True):
         parts = [wrapped(cell, c.width) if width else [cell] for cell, c in zip(cells, kept, strict=True)]
         stream.writelines(line(part) + "\n" for part in zip_longest(*parts, fillvalue=""))

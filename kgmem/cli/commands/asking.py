@@ -5,6 +5,7 @@ from contextlib import closing
 from kgmem import limits
 from kgmem.cli.call import Call, absence, read_input, require
 from kgmem.cli.options import CLOCKS, ENCODING, FORMAT, READ, literal, pair
+from kgmem.cli.progress import progress
 from kgmem.cli.registry import Group, Option, WrongCall, repeated, switch
 from kgmem.cli.terminal import is_attended
 from kgmem.errors import KgmemError, QueryError
@@ -66,7 +67,8 @@ def query(
         try:
             if as_of is not None or known_at is not None:
                 console.use(as_of=as_of, known_at=known_at)
-            result = console.run(script, bound, whole=True)
+            with progress("Running"):
+                result = console.run(script, bound, whole=True)
         except QueryError as error:
             missing = absence(memory)
             raise KgmemError(f"{error}\n{missing}") if missing else error from None

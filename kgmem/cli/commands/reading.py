@@ -7,6 +7,7 @@ from kgmem import limits
 from kgmem.cli.call import Call, write_output
 from kgmem.cli.formats import hit_rows
 from kgmem.cli.options import CLOCKS, NAME, OUTPUT, READ
+from kgmem.cli.progress import progress
 from kgmem.cli.registry import Group, Option, repeated, switch
 from kgmem.cli.terminal import note, say
 from kgmem.exchange.controls import without_controls
@@ -38,7 +39,8 @@ def search(call: Call, question: str, as_of: str | None, known_at: str | None, *
     """Find facts, events and messages by meaning and by keyword."""
     with call.existing() as memory:
         view = memory.at(as_of, known_at)
-        hits = view.search(question, **options)
+        with progress("Searching"):
+            hits = view.search(question, **options)
         call.show(replace(hit_rows(hits), as_of=view.as_of, known_at=view.known_at, tx=view.tx, notes=hits.notes))
 
 
@@ -57,7 +59,8 @@ def recall(call: Call, question: str, **options: Any) -> None:
     Any format but table gives the hits that are in the block.
     """
     with call.existing() as memory:
-        recalled = memory.recall(question, **options)
+        with progress("Recalling"):
+            recalled = memory.recall(question, **options)
         if call.format == "table":
             say(recalled.context)
             note(*recalled.notes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kgmem import limits
@@ -40,8 +41,8 @@ _SPEAKER = Option("--speaker", 'who "I" is; user unless given', metavar="NAME")
 def ingest(call: Call, text: str | None, file: str | None, resume: bool, encoding: str | None, **given: Any) -> None:
     """Keep a message or a transcript, and extract its facts.
 
-    The options fill in what a transcript does not say itself. A long one is stored in batches:
-    run the command again after an interruption, and it skips what it has.
+    A transcript keeps its own times and speakers, and --source stands in for its file's name. A long one is
+    stored in batches: run the command again after an interruption, and it skips what it has.
     """
     inputs = (text is not None) + (file is not None) + resume
     if inputs > 1 or (not inputs and is_attended()):
@@ -56,19 +57,22 @@ def ingest(call: Call, text: str | None, file: str | None, resume: bool, encodin
                 raise KgmemError("The message is empty. Say what to remember.")
             receipt = memory.ingest(text, **given)
         else:
-            receipt = _ingest_all(memory, _transcript(file or "-", encoding), given)
+            receipt = _ingest_all(memory, _transcript(file or "-", encoding, given["source"]), given)
         show_receipt(call, receipt)
         if resume and receipt.pending:
             raise KgmemError(f"{counted(len(receipt.pending), 'message')} could not be extracted, and stay pending.")
 
 
-def _transcript(path: str, encoding: str | None) -> list["Message"]:
-    from kgmem.text.transcripts import FILE_CHARACTERS, parse_transcript, read_transcript
+def _transcript(path: str, encoding: str | None, source: str | None) -> list["Message"]:
+    from kgmem.text.transcripts import FILE_CHARACTERS, name_of, parse_transcript, read_transcript
 
     if path == "-":
-        messages = parse_transcript(read_input(path, encoding, FILE_CHARACTERS // 4), "stdin")
+        name = "stdin"
+        messages = parse_transcript(read_input(path, encoding, FILE_CHARACTERS // 4), name)
     else:
-        messages = read_transcript(path, encoding)
+        name, messages = name_of(Path(path)), read_transcript(path, encoding)
+    if source is not None or path == "-":
+        messages = [_renamed(message, name, source) for message in messages]
     if not messages:
         raise KgmemError(f"{'Standard input' if path == '-' else path} holds no messages, so nothing was stored.")
     for message in messages:  # before the first batch is written
@@ -76,15 +80,25 @@ def _transcript(path: str, encoding: str | None) -> list["Message"]:
     return messages
 
 
+def _renamed(message: "Message", name: str, source: str | None) -> "Message":
+    """A message with another source in the place of its file's name. A pipe has none, so nothing in it is a repeat."""
+
+    def tag(given: str | None) -> str | None:
+        return source and source + given.removeprefix(name) if given and given.startswith(name) else given
+
+    return replace(message, source=tag(message.source), session=tag(message.session))
+
+
 def _ingest_all(memory: "Memory", messages: Sequence["Message"], given: dict[str, Any]) -> Receipt:
     # --speaker names the user. An assistant's turns stay its own.
     speaker = given.pop("speaker")
-    named = [replace(turn, speaker=turn.speaker or speaker) if turn.role == "user" else turn for turn in messages]
+    tags = {name: given[name] for name in ("session", "agent") if given.get(name) is not None}
+    turns = [replace(m, speaker=m.speaker or (speaker if m.role == "user" else None), **tags) for m in messages]
     receipts = []
     with progress("Ingesting") as report:
-        for start in range(0, len(named), _BATCH):
-            report(start, len(named))
-            receipts.append(memory.ingest(named[start : start + _BATCH], **given))
+        for start in range(0, len(turns), _BATCH):
+            report(start, len(turns))
+            receipts.append(memory.ingest(turns[start : start + _BATCH], **given))
     return combined(receipts)
 
 

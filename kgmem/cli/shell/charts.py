@@ -93,7 +93,8 @@ def _timeline(result: Result, width: int, paint: Paint) -> Iterator[str]:
         for number, (predicate, slot) in enumerate(_by(result.rows, "predicate").items())
         for value, rows in _by(slot, "value").items()
     ]
-    left = [min(max(length(lane[part]) for lane in lanes[:_LANES]), _LABEL, width // 5) for part in (0, 1)]
+    labels = zip(*(lane[:2] for lane in lanes[:_LANES]), strict=True)
+    left = [min(max(map(length, column)), _LABEL, width // 5) for column in labels]
     indent = sum(left) + 4
     scale = _scale(result, max(width - indent, 10))
     previous = None
@@ -105,6 +106,7 @@ def _timeline(result: Result, width: int, paint: Paint) -> Iterator[str]:
         yield paint(" " * indent + "▒ disputed", "dim")
     if len(lanes) > _LANES:
         yield paint(f"{len(lanes) - _LANES:,} more values are not drawn. Name a predicate, or add `| where`.", "dim")
+    yield ""
 
 
 def _scale(result: Result, width: int) -> _Scale:

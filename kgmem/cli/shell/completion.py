@@ -16,7 +16,7 @@ from kgmem.cli.shell.statements import is_command
 from kgmem.cli.table import shown
 from kgmem.errors import KgmemError
 from kgmem.language.parser import KEYWORDS, expected, tokens
-from kgmem.language.reading import _COLUMNS as COLUMNS
+from kgmem.language.reading import COLUMNS
 
 _LOOKED_AT = 5000  # characters before the cursor; past that a keystroke would lag
 _PARTIAL = re.compile(r'@"[^"\n]*\Z|(?<![\w@?$#-])[@?]?(?:\w[\w-]*)?\Z')

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+_LESS = "-R -PsSpace shows more, / searches, q goes back$ "  # colours, and a prompt
+
 
 class _Page(io.StringIO):
     """Text that is bound for the terminal, and laid out for it."""
@@ -38,7 +40,7 @@ def _page(text: str) -> bool:
         subprocess.run(
             command,
             input=text.encode(sys.stdout.encoding, "replace"),
-            env={"LESSCHARSET": "utf-8", **os.environ, "LESS": "-R " + os.environ.get("LESS", "-FX")},
+            env={"LESSCHARSET": "utf-8", **os.environ, "LESS": _LESS + os.environ.get("LESS", "-FX")},
             check=False,
         )
     except (OSError, ValueError, IndexError):

@@ -11,6 +11,7 @@ from typing import IO
 from kgmem.cli.call import absence
 from kgmem.cli.erasing import ask_first
 from kgmem.cli.formats import FOR_PEOPLE, summary, write_result
+from kgmem.cli.progress import progress
 from kgmem.cli.shell import charts
 from kgmem.cli.shell.paging import paged
 from kgmem.cli.shell.statements import Piece, erasure_in, pieces
@@ -58,7 +59,8 @@ class Session:
             eraser = partial(self.memory.erase, erase.target, source=erase.source, because=erase.because)
             ask_first(eraser, "Nothing was erased.", self.ask)
         started = time.perf_counter()
-        result = self.console.run(piece.text)
+        with progress("Running"):
+            result = self.console.run(piece.text)
         took = time.perf_counter() - started
         self.erasures += result.statement == "erase"
         self.last = result
