@@ -18,7 +18,8 @@ from kgmem.store.folders import Files
 from kgmem.store.interrupts import undisturbed
 from kgmem.store.locking import TurnLock, busy
 
-_TURN = 0.02  # how long a busy process keeps the file before it looks whether another is waiting
+_TURN = 0.02  # how often a busy process looks whether another is waiting
+_LONGEST_TURN = 0.25
 _WATCH = 0.005
 _LINGER = 2.0
 
@@ -46,7 +47,7 @@ class Database:
         self._db: Connection | None = None
         self._blank: Connection | None = None
         self._attached = self._read_only = self._writing = False
-        self._used = self._looked = 0.0
+        self._used = self._next_look = self._handover = 0.0
         self._identity: int | None = None
         self._watcher: threading.Thread | None = None
         self._pid = os.getpid()
@@ -183,7 +184,7 @@ class Database:
                 raise explained from error
             finally:
                 self._used = time.monotonic()
-                if self._used - self._looked > _TURN and outermost:
+                if self._used > self._next_look and outermost:
                     self._let_go_if_wanted()
 
     def _explained(self, error: Exception, limit: tuple[float, float] | None) -> BaseException:
@@ -228,7 +229,9 @@ class Database:
             if isinstance(error, OSError):
                 raise files.failure(self.files, error) from error
             raise
-        self._used = self._looked = time.monotonic()
+        self._used = time.monotonic()
+        # A turn lasts longer than handing over took, or busy processes would do little but hand over.
+        self._next_look = self._used + min(max(_TURN, 3 * self._handover), _LONGEST_TURN)
         return db
 
     def _attach(self, db: Connection) -> None:
@@ -255,6 +258,8 @@ class Database:
     def _detach(self, db: Connection) -> None:
         last = log.head(db)
         self._attached = False
+        if not self._read_only and self.files.wal.exists():
+            db.execute("CHECKPOINT collection")  # DuckDB skips its own once it has recovered from a crash.
         db.execute("USE memory; DETACH collection")
         if files.identity(self.files) != self._identity:
             db.forget()
@@ -267,7 +272,9 @@ class Database:
         with undisturbed():
             try:
                 if self._attached and self._db:
+                    start = time.monotonic()
                     self._detach(self._db)
+                    self._handover = time.monotonic() - start
                     # An instance deletes its spill folder when it closes, which must not be in another's turn.
                     if self.files.path(files.SPILL).exists():
                         self._close_instance()
@@ -279,7 +286,7 @@ class Database:
                 self._turn.release()
 
     def _let_go_if_wanted(self) -> None:
-        self._looked = time.monotonic()
+        self._next_look = time.monotonic() + _TURN
         if self._attached and (self._read_only or self._turn.is_wanted()):
             self._let_go()
 
@@ -312,9 +319,11 @@ class Database:
                         db.native.interrupt()
                 continue
             try:
-                if time.monotonic() - self._used > _LINGER:
+                idle = time.monotonic() - self._used
+                if idle > _LINGER:
                     self._let_go()
-                self._let_go_if_wanted()
+                elif idle > _WATCH:
+                    self._let_go_if_wanted()
                 if not self._attached:
                     self._watcher = None
                     return

@@ -41,7 +41,7 @@ def write_cleared(db: Connection, path: Path, entry: log.Head, because: str | No
 def write_without(db: Connection, path: Path, left: Mapping[int, Record], entry: log.Head, because: str | None) -> None:
     """Write the collection with some records replaced by what is left of them."""
     old = log.records(db, left)
-    digests = dict(db.rows(f"SELECT id, digest FROM log WHERE {among('id', left)}"))
+    digests: dict[int, str] = dict(db.rows(f"SELECT id, digest FROM log WHERE {among('id', left)}"))
     with files.attached(db, ":memory:", "scratch"):
         db.forget()
         for table in ("log", "entities", "versions", "edges"):

@@ -22,6 +22,7 @@ from kgmem.store.witness import Witness
 # The oldest DuckDB release that can open a new file.
 _STORAGE = "v1.4.0"
 _STAGED = ".new"
+_BESIDE_WAL = (".wal.checkpoint", ".wal.recovery")  # what a crash in DuckDB's own upkeep can leave
 SPILL = ".tmp"  # the folder where DuckDB puts what does not fit in memory
 
 
@@ -101,6 +102,8 @@ def staged(files: Files) -> Iterator[Path]:
         yield files.path(_STAGED)
         if files.wal.exists():
             raise StoreError(f"Could not fold the write-ahead log into {files.path()}. Check that the disk has room.")
+        for suffix in _BESIDE_WAL:
+            Path(f"{files.path()}{suffix}").unlink(missing_ok=True)
         os.replace(files.path(_STAGED), files.path())
         if os.name == "posix":
             folder = os.open(files.store, os.O_RDONLY)
@@ -115,8 +118,8 @@ def staged(files: Files) -> Iterator[Path]:
 
 
 def _remove_staged(files: Files) -> None:
-    for suffix in (_STAGED, f"{_STAGED}.wal"):
-        files.path(suffix).unlink(missing_ok=True)
+    for suffix in ("", ".wal", *_BESIDE_WAL):
+        files.path(_STAGED + suffix).unlink(missing_ok=True)
 
 
 def attach(db: Connection, files: Files, read_only: bool, timeout: float) -> None:

@@ -62,6 +62,9 @@ class Files:
         return self.path(_SUFFIX + ".wal")
 
     def make_folder(self) -> None:
+        if "?" in os.path.realpath(self.store).removeprefix("\\\\?\\"):
+            # DuckDB takes the rest for the query of a URL, and puts its write-ahead log somewhere else.
+            raise KgmemError(f"DuckDB cannot write under {self.store}, for its `?`. Choose a path without one.")
         self.store.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.stem.startswith("+") and not self.path(".name").exists():
             self.path(".name").write_bytes(self.collection.encode())

@@ -1,6 +1,6 @@
 """Which records an erasure reaches, from the claim, message, source or entity that it names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from kgmem.errors import KgmemError, NotFoundError, did_you_mean
@@ -72,6 +72,7 @@ class Reach:
         spoken = [r for r in self.beside if isinstance(r, Source) and entity_key(r.details.speaker or "") in keys]
         self._take_said(spoken)
         self._add(record for record in self.beside if self._is_about(record, keys))
+        self._add(self._straddled())
         if not self.records and not known:
             hint = did_you_mean(entity.text, facts.nearest_names(self.db, log.head(self.db).tx, entity.key))
             raise NotFoundError(f"Nothing names {entity.text}, so there is nothing to erase.{hint}")
@@ -85,6 +86,18 @@ class Reach:
             if value.is_entity and self.words.occur_in(value.text)
         }
         self._note("Other entities have the name as part of theirs, and stay; see", others.values())
+
+    def _straddled(self) -> Iterator[Sentence]:
+        """Sentences that hold the name between them, since a line or an initial ended one in the middle of it."""
+        near = [r.id for r in self.beside if isinstance(r, Sentence)] if self.words.have_gaps else []
+        found = log.records(self.db, (id + step for id in near for step in range(-2, 3)))
+        for first in found:
+            for ids in (range(first, first + 2), range(first, first + 3)):
+                run = [record for id in ids if isinstance(record := found.get(id), Sentence)]
+                texts = [sentence.text for sentence in run]
+                parts = ("".join(part) for part in (texts, texts[1:], texts[:-1]))
+                if len(run) == len(ids) and list(map(self.words.occur_in, parts)) == [True, False, False]:
+                    yield from run
 
     def _take_claim(self, claim: Claim) -> None:
         """The claim, its other drafts, and the denials that would be left to name its value."""
@@ -121,7 +134,7 @@ class Reach:
         found = log.records(self.db, ids).values()
         return [other for other in found if isinstance(other, Claim) and other.value and other.value.key in values]
 
-    def _take_said(self, records: list[Record]) -> None:
+    def _take_said(self, records: Sequence[Record]) -> None:
         """Messages and sentences, with everything that was read from them."""
         sentences = log.about(self.db, "sentence", (record.id for record in records if isinstance(record, Source)))
         self._add([*records, *sentences])
@@ -168,7 +181,7 @@ class Reach:
             return False
         declaration = self.catalog.declarations.get(record.predicate or "")
         coined = record.sentence is not None and not (declaration and declaration.tx == 0)
-        return self.words.occur_in(record.value and record.value.text) or (
+        return self.words.occur_in(record.value.text if record.value else None) or (
             coined and self.words.occur_in(record.predicate)
         )
 

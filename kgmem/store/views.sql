@@ -37,7 +37,7 @@ CREATE VIEW claims AS
 SELECT c.id,
        (c.body ->> 'subject')[2:] AS subject,
        c.body ->> 'predicate' AS predicate,
-       CASE WHEN c.salt IS NULL THEN '[erased]' ELSE (c.body ->> 'value')[2:] END AS value,
+       CASE WHEN (c.body ->> 'value') LIKE '!%' THEN '[erased]' ELSE (c.body ->> 'value')[2:] END AS value,
        (c.body ->> 'denial') IS NOT NULL AS denial,
        c.source,
        make_timestamp((c.body ->> 'said')::BIGINT) AS said,

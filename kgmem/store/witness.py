@@ -26,7 +26,7 @@ class Witness(NamedTuple):
 def stamp_of(database: Path) -> str:
     """Changes whenever DuckDB writes the file. Call it only while detached: closing the file drops DuckDB's lock."""
     with database.open("rb") as file:
-        logged = os.path.exists(f"{database}.wal")
+        logged = os.path.getsize(wal) if os.path.exists(wal := f"{database}.wal") else 0
         return f"{zlib.crc32(file.read(_HEADER_BYTES), logged):08x}"
 
 

@@ -22,6 +22,10 @@ class Names:
         """Runs of letters, one of which is in any ASCII text that holds a name, once that is in lower case."""
         return {max(re.findall("[a-z0-9]*", name), key=len) for name in self._names}
 
+    @property
+    def have_gaps(self) -> bool:
+        return any(" " in name for name in self._names)
+
     def occur_in(self, text: str | None, followed_by: str = "") -> bool:
         folded = _folded(text or "")
         return any(_holds(folded, name + followed_by) for name in self._names)

@@ -1,0 +1,116 @@
+"""Damage is reported, and never served as a shorter or another history."""
+
+import shutil
+import signal
+
+import pytest
+
+from kgmem import Memory, StoreError
+from tests.faults.children import note, notes, run
+from tests.store.inspection import file_of, tamper
+
+WRITTEN = [str(number) for number in range(10)]
+
+
+@pytest.fixture(scope="module")
+def crashed(tmp_path_factory):
+    """A store whose last commits are only in its write-ahead log."""
+    code = """
+        from tests.faults.children import note
+        memory = Memory(store)
+        for number in range(10):
+            note(memory, number)
+        os.kill(os.getpid(), signal.SIGKILL)
+    """
+    run(code, store := tmp_path_factory.mktemp("crashed"), -signal.SIGKILL)
+    return store
+
+
+@pytest.fixture
+def store(crashed, tmp_path):
+    shutil.copytree(crashed, tmp_path / "store")
+    assert outcome(tmp_path / "store") == WRITTEN
+    return tmp_path / "store"
+
+
+def outcome(store):
+    try:
+        with Memory(store) as memory:
+            memory.verify()
+            return notes(memory)
+    except StoreError as error:
+        assert "backup" in str(error)
+        return "reported"
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 0xFF]) + data[at + 1 :]
+
+
+def test_a_damaged_cut_or_missing_write_ahead_log_is_reported(crashed, tmp_path):
+    whole = file_of(crashed, suffix=".duckdb.wal").read_bytes()
+    spots = range(len(whole) // 13, len(whole), len(whole) // 13)
+    for number, damaged in enumerate([*(flipped(whole, at) for at in spots), whole[: len(whole) // 2], b""]):
+        shutil.copytree(crashed, store := tmp_path / str(number))
+        file_of(store, suffix=".duckdb.wal").write_bytes(damaged)
+        for _ in range(2):
+            with pytest.raises(StoreError, match="backup"), Memory(store) as memory:
+                notes(memory)
+
+
+def test_a_damaged_database_gives_the_right_answer_or_an_error(store):
+    whole, outcomes = file_of(store).read_bytes(), []
+    spots = range(10, len(whole), len(whole) // 9)
+    for damaged in [*(flipped(whole, at) for at in spots), whole[: len(whole) // 2], whole[:100], b"", b"not one"]:
+        file_of(store).write_bytes(damaged)
+        outcomes.append(outcome(store))
+        assert outcomes[-1] in (WRITTEN, "reported")
+    assert outcomes[0] == "reported" and outcomes[-4:] == ["reported"] * 4
+
+
+@pytest.mark.parametrize(
+    ("sql", "message"),
+    [
+        ("UPDATE log SET body = replace(body, '=3', '=33')", "does not match its digest"),
+        ("UPDATE log SET salt = NULL WHERE tx = 4", "lost its salt"),
+        ("UPDATE log SET subject = '@bob' WHERE tx = 4", "filed under something other"),
+        ("DELETE FROM log WHERE tx = 4", "missing from its log"),
+        ("DELETE FROM log WHERE tx = 10; DELETE FROM transactions WHERE tx = 10", "10 was acknowledged"),
+        ("UPDATE transactions SET recorded = recorded - 1 WHERE tx = 4", "does not match its hash"),
+        ("UPDATE versions SET value = '=99' WHERE tx_from = 4", "1 row of versions without a basis"),
+        ("DELETE FROM edges", "of edges missing"),
+        ("UPDATE entities SET name = 'Eve'", "of entities without a basis"),
+        ("DROP TABLE versions", "may be damaged"),
+    ],
+)
+def test_rows_changed_behind_its_back_are_reported_at_the_next_read(store, sql, message):
+    with Memory(store) as memory:
+        assert notes(memory) == WRITTEN
+        memory.close()
+        tamper(store, sql)
+        with pytest.raises(StoreError, match=message):
+            notes(memory)
+
+
+def test_a_harmless_change_by_another_program_is_accepted(store):
+    tamper(store, "CREATE TABLE mine AS SELECT 1")
+    assert outcome(store) == WRITTEN
+
+
+def test_an_older_copy_is_served_only_once_its_owner_says_so(store):
+    older = file_of(store).read_bytes()
+    with Memory(store) as memory:
+        note(memory, "later")
+    file_of(store).write_bytes(older)
+    with pytest.raises(StoreError, match=r"delete default\.head"), Memory(store) as memory:
+        notes(memory)
+    (store / "default.head").unlink()
+    assert outcome(store) == WRITTEN
+
+
+def test_a_file_that_has_gone_is_not_taken_for_an_empty_collection(store):
+    file_of(store).unlink()
+    with Memory(store) as memory:
+        for action in (memory.entities, lambda: note(memory, 1)):
+            with pytest.raises(StoreError, match="it is gone"):
+                action()

@@ -1,0 +1,46 @@
+"""Looking into a store from below the public interface."""
+
+import duckdb
+
+from kgmem.store import log, verify
+from kgmem.store.database import Database
+
+TABLES = ("transactions", "log", "entities", "versions", "edges", "vectors", "meta")
+
+
+def problems(memory):
+    with memory._database.reading() as db:
+        return verify.problems(db)
+
+
+def records(memory):
+    with memory._database.reading() as db:
+        return log.select(db, "tx > 0")
+
+
+def dump(memory):
+    """Every cell of every table, as one text in lower case."""
+    with memory._database.reading() as db:
+        return "\n".join(repr(db.rows(f"FROM {table}")) for table in TABLES).lower()
+
+
+def files_holding(store, needle):
+    """The names of the files whose bytes hold something, in any case.
+
+    Opening a live file would drop DuckDB's lock on it, so the caller holds none, or is done with the store.
+    """
+    wanted = needle.lower() if isinstance(needle, bytes) else needle.lower().encode()
+    return sorted(path.name for path in store.rglob("*") if path.is_file() and wanted in path.read_bytes().lower())
+
+
+def file_of(store, collection="default", suffix=".duckdb"):
+    return Database(store, collection).files.path(suffix)
+
+
+def tamper(store, sql):
+    with duckdb.connect(file_of(store)) as outside:
+        outside.execute(sql)
+
+
+def values(result):
+    return [str(row["value"]) for row in result]
