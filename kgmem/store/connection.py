@@ -55,7 +55,11 @@ def connect(**config: str | int) -> "Connection":
     """A new DuckDB instance with no file attached, which never fetches an extension."""
     import duckdb
 
-    fixed = {"autoinstall_known_extensions": False, "python_enable_replacements": False, "memory_limit": "1GB"}
+    fixed: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "python_enable_replacements": False,
+        "memory_limit": "1GB",
+    }
     native = duckdb.connect(config={**fixed, **config})
     native.execute("SET enable_progress_bar = false")
     return Connection(native)

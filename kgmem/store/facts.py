@@ -142,8 +142,9 @@ def entity_counts(db: Connection, clocks: Clocks) -> list[Row]:
 
 def having_text(db: Connection, tx: int, text: str, most: int = 3) -> list[Row]:
     """The subjects' names, and the predicates, of the facts whose value is some text in any letter case."""
-    sql = "SELECT DISTINCT subject_name, predicate, value[2:] FROM versions WHERE lower(value) = lower(?) AND predicate != ''"
-    return db.rows(f"{sql} AND tx_from <= {tx:d} ORDER BY ALL LIMIT {most:d}", [TEXT + text])
+    found = f"lower(value) = lower(?) AND predicate != '' AND tx_from <= {tx:d}"
+    sql = f"SELECT DISTINCT subject_name, predicate, value[2:] FROM versions WHERE {found} ORDER BY ALL LIMIT {most:d}"
+    return db.rows(sql, [TEXT + text])
 
 
 def used_predicates(db: Connection, candidates: Iterable[str] | None = None, tx: int = FOREVER) -> set[str]:
