@@ -37,6 +37,12 @@ def time_limit(seconds: float | None) -> Iterator[None]:
         _time_limit.reset(token)
 
 
+def cancel_reads() -> None:
+    """From any thread, stop the reads now running as Ctrl-C would. DuckDB can take minutes to hear the signal."""
+    for database in list(_open):
+        database.cancelled = True
+
+
 class Database:
     def __init__(self, store: Path, collection: str, lock_timeout: float = 60.0) -> None:
         self.files = Files(store, collection)
@@ -46,7 +52,8 @@ class Database:
         self._owner: int | None = None
         self._db: Connection | None = None
         self._blank: Connection | None = None
-        self._attached = self._read_only = self._writing = False
+        self.cancelled = False
+        self._attached = self._read_only = self._working = self._writing = False
         self._used = self._next_look = self._handover = 0.0
         self._identity: int | None = None
         self._watcher: threading.Thread | None = None
@@ -102,7 +109,7 @@ class Database:
                 with files.staged(self.files) as staged:
                     rewrite(staged)
                     db.forget()
-                    db.deadline = None
+                    db.deadline, self._working = None, False
                     self._detach(db)
                     self._acknowledge(before)  # With no stamp, since the file is about to differ.
                     if self.index_folder.exists():
@@ -172,12 +179,13 @@ class Database:
                 return
             limit = _time_limit.get()
             try:
+                self.cancelled = False
                 db = self._take(create)
-                db.deadline = limit[0] if limit else None
                 try:
+                    db.deadline, self._working = limit[0] if limit else None, True
                     yield db
                 finally:
-                    db.deadline = None
+                    db.deadline, self._working = None, False
             except Exception as error:
                 if (explained := self._explained(error, limit)) is error:
                     raise
@@ -310,11 +318,12 @@ class Database:
             db.native.execute("ROLLBACK")
 
     def _watch(self) -> None:
-        """Stop a query that is past its time, and give up the file when it is idle and wanted, or long idle."""
+        """Stop a query that is late or cancelled, and give up the file when it is idle and wanted, or long idle."""
         while True:
             time.sleep(_WATCH)
             if not self._mutex.acquire(blocking=False):
-                if (db := self._db) and db.is_late():
+                cancelled = self.cancelled and self._working and not self._writing
+                if (db := self._db) and (cancelled or db.is_late()):
                     with suppress(Exception):
                         db.native.interrupt()
                 continue
