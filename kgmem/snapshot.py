@@ -138,6 +138,6 @@ class Snapshot:
 
 
 def _ids(given: int | Iterable[int]) -> tuple[int, ...]:
-    ids = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else (given,)
+    ids = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
     limits.checked_count(len(ids), "The number of ids", limits.TOP_K, least=0)
     return ids

@@ -105,7 +105,6 @@ class Shelf:
     store: Path
 
     def select(self, selection: Selection, limit: int = limits.RESULT_ROWS, offset: int = 0) -> list[Item]:
-        """Newest first."""
         return self.items(memories.choose(self.db, self.clocks, selection, limit, offset))
 
     def items(self, chosen: Sequence[Chosen]) -> list[Item]:

@@ -1,6 +1,7 @@
 """What an agent should know before it starts work, as Markdown."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import zip_longest
 
 from kgmem import limits
@@ -10,14 +11,13 @@ from kgmem.reads.memories import Item, Shelf
 from kgmem.retrieval.block import CHARACTERS_PER_TOKEN, one_line
 from kgmem.store import facts, memories
 from kgmem.store.catalog import catalog_at
-from kgmem.store.memories import Selection
+from kgmem.store.memories import CURRENT, Selection
 from kgmem.values import Value, entity_key
 
 MOST_TOKENS = 2000
 _LEAST_TOKENS = 50
-_CANDIDATES = 500  # the latest of each section, from which the most salient are taken
+_CANDIDATES = 500  # the most important of each section, from which the most salient are taken
 _LINE_CHARACTERS = 300
-_NOW = ("current",)
 
 
 def primer(shelf: Shelf, about: Value, budget: int) -> str:
@@ -50,7 +50,7 @@ def _sections(shelf: Shelf, about: Value) -> dict[str, list[Item]]:
         return not item.details.speaker or catalog.root(entity_key(item.details.speaker)) == root
 
     def usable(selection: Selection) -> list[Item]:
-        return [item for item in shelf.select(selection, _CANDIDATES) if item.is_usable]
+        return [item for item in shelf.select(replace(selection, by_importance=True), _CANDIDATES) if item.is_usable]
 
     def place(item: Item) -> tuple[int, int]:
         declaration = declarations.get(item.claim.predicate or "") if item.claim else None
@@ -59,15 +59,15 @@ def _sections(shelf: Shelf, about: Value) -> dict[str, list[Item]]:
 
     held = facts.holding(shelf.db, shelf.clocks, root)
     by_predicate = [own.claim for own in held if own.predicate in declarations and declarations[own.predicate].core]
-    core = usable(Selection(statuses=_NOW, ids=[*by_predicate, *memories.pinned(shelf.db, shelf.clocks.tx)]))
+    core = usable(Selection(statuses=CURRENT, ids=[*by_predicate, *memories.pinned(shelf.db, shelf.clocks.tx)]))
     core = [item for item in core if item.details.core is not False and (is_own(item) or _is_note(item))]
-    preferences = usable(Selection(["fact"], _NOW, category="preference", entity=root))
-    preferences += usable(Selection(["fact"], _NOW, category="preference"))
+    preferences = usable(Selection(["fact"], CURRENT, category="preference", entity=root))
+    preferences += usable(Selection(["fact"], CURRENT, category="preference"))
     return {
         "Who": sorted(core, key=place),
-        "Active projects": _by_salience(usable(Selection(["fact"], _NOW, category="project"))),
+        "Active projects": _by_salience(usable(Selection(["fact"], CURRENT, category="project"))),
         "Key preferences": _by_salience(filter(is_own, preferences)),
-        "Decisions": _by_salience(usable(Selection(["fact", "event"], _NOW, category="decision"))),
+        "Decisions": _by_salience(usable(Selection(["fact", "event"], CURRENT, category="decision"))),
         "Asked to remember": _by_salience(filter(_was_asked_for, usable(Selection(origin="manual")))),
     }
 

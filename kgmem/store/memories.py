@@ -5,7 +5,7 @@ A memory is a message, the claim that stands for a version, or a repeat of it th
 
 import json
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from kgmem.model import KINDS, NO_DETAILS, Claim, Decay, Slot
@@ -20,6 +20,9 @@ Status = Literal["current", "planned", "superseded", "retracted"]
 Files = tuple[tuple[str, str], ...]
 
 CLAIM_KINDS = frozenset(KINDS) - {"message"}
+CURRENT: tuple[Status, ...] = ("current",)
+_IMPORTANCE = f"coalesce(weight.value::DOUBLE, {NO_DETAILS.importance})"
+_RECORDS_PER_MEMORY = 20
 _SAID = "(body ->> 'said')::BIGINT"
 
 
@@ -38,6 +41,7 @@ class Selection:
     origin: str | None = None
     ids: Collection[int] | None = None
     loose: bool = False  # of messages, only those that are in no session and gave no fact
+    by_importance: bool = False  # otherwise, and among equals, the newest comes first
 
 
 class Chosen(NamedTuple):
@@ -46,9 +50,20 @@ class Chosen(NamedTuple):
 
 
 def choose(db: Connection, clocks: Clocks, selection: Selection, limit: int, offset: int = 0) -> list[Chosen]:
-    """Newest first."""
-    sql = f"SELECT id, status FROM ({_memories(db, clocks, selection)}) ORDER BY id DESC"
-    return list(map(Chosen._make, db.rows(f"{sql} LIMIT {limit:d} OFFSET {offset:d}")))
+    order = "ORDER BY id DESC"
+    if selection.by_importance:
+        order = f"LEFT JOIN ({_detail('importance', clocks.tx)}) weight USING (id) ORDER BY {_IMPORTANCE} DESC, id DESC"
+
+    def page(after: int) -> list[Chosen]:
+        sql = f"SELECT id, status FROM ({_memories(db, clocks, selection, after)}) {order}"
+        return list(map(Chosen._make, db.rows(f"{sql} LIMIT {limit:d} OFFSET {offset:d}")))
+
+    # With no filter by filing, the end of the log nearly always holds the page, and the rest need not be read.
+    recent = log.head(db).last_id - _RECORDS_PER_MEMORY * (limit + offset) - log.PAGE
+    is_plain = replace(selection, kinds=CLAIM_KINDS, statuses=CURRENT, loose=False) == Selection(statuses=CURRENT)
+    if is_plain and recent > 0 and len(chosen := page(recent)) == limit:
+        return chosen
+    return page(0)
 
 
 def counts(db: Connection, clocks: Clocks) -> list[tuple[str, Status, str | None, int]]:
@@ -100,7 +115,7 @@ def pinned(db: Connection, tx: int) -> list[int]:
 def temporary(db: Connection, clocks: Clocks) -> dict[str, Any]:
     """The `id` and `importance` of the memories that can fade, as arrays."""
     return db.arrays(f"""
-        SELECT id, coalesce(weight.value::DOUBLE, {NO_DETAILS.importance}) AS importance
+        SELECT id, {_IMPORTANCE} AS importance
         FROM ({_memories(db, clocks, Selection(KINDS))})
         LEFT JOIN ({_detail("durability", clocks.tx)}) lasting USING (id)
         LEFT JOIN ({_detail("importance", clocks.tx)}) weight USING (id)
@@ -130,15 +145,16 @@ def replacements(db: Connection, tx: int, ids: Collection[int]) -> list[Claim]:
     return [claim for claim in found if isinstance(claim, Claim) and claim.replaces]
 
 
-def _memories(db: Connection, clocks: Clocks, selection: Selection) -> str:
-    """A query for the id, kind, status and predicate of the memories of a selection."""
+def _memories(db: Connection, clocks: Clocks, selection: Selection, after: int = 0) -> str:
+    """A query for the id, kind, status and predicate of the memories of a selection, from some id on."""
     catalog = catalog_at(db, clocks.tx)
     filters = _filters(catalog, clocks.tx, selection)
     parts = [_claims(catalog, clocks, selection, filters)] if CLAIM_KINDS & set(selection.kinds) else []
     if "message" in selection.kinds or not parts:
         parts.append(_messages(catalog, clocks, selection, filters))
     whole = " UNION ALL ".join(f"({part})" for part in parts)
-    return f"SELECT * FROM ({whole}) WHERE {among('kind', selection.kinds)} AND {among('status', selection.statuses)}"
+    wanted = f"{among('kind', selection.kinds)} AND {among('status', selection.statuses)}"
+    return f"SELECT * FROM ({whole}) WHERE id > {after:d} AND {wanted}"
 
 
 def _claims(catalog: Catalog, clocks: Clocks, selection: Selection, filters: str | None) -> str:
@@ -173,16 +189,16 @@ def _cited(catalog: Catalog, clocks: Clocks, versions: str, filters: str | None)
     """
     aliases = [merge.alias.key for merge in catalog.merges.values()]
     pairs = ", ".join(f"({literal(key)}, {literal(catalog.root(key))})" for key in aliases) or "('', '')"
-    passing = f"IN (SELECT id FROM log WHERE kind = 'claim' AND tx <= {clocks.tx:d} AND {filters})"
     supported = f"SELECT unnest([later, earlier]) FROM edges WHERE relation = 'SUPPORT' AND {believed(clocks.tx)}"
     columns = "predicate, happened_to, valid_from, valid_to"
     return f"""
         WITH shown AS NOT MATERIALIZED ({versions}),
         roots(key, root) AS (VALUES {pairs}),
-        standing AS NOT MATERIALIZED (SELECT * FROM shown WHERE claim {passing if filters else "> 0"}),
+        passing AS MATERIALIZED (SELECT id FROM log WHERE kind = 'claim' AND {filters or "false"}),
+        standing AS NOT MATERIALIZED (SELECT * FROM shown {"WHERE claim IN (FROM passing)" if filters else ""}),
         supporting AS MATERIALIZED (
             SELECT id, subject, predicate, object, body FROM log
-            WHERE id IN ({supported}) AND {filters or _holds("durability")}),
+            WHERE id IN ({supported}) AND {"id IN (FROM passing)" if filters else _holds("durability")}),
         repeats AS (
             SELECT supporting.id AS repeat, coalesce(s.root, subject) AS subject, predicate,
                    coalesce(o.root, object, body ->> 'value') AS value, {_holds("durability")} AS asked,

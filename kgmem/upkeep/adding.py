@@ -1,19 +1,20 @@
 """Memories that somebody asks for: a new text, or a stored message that is picked."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from kgmem import limits
 from kgmem.claims import checked_details
 from kgmem.draft import Draft
 from kgmem.errors import KgmemError
-from kgmem.model import Claim, Declaration, Details, Message, Sentence, Source, When
+from kgmem.model import Claim, Details, Merge, Message, Retraction, Sentence, Source, When
 from kgmem.periods import Clocks, period_of
 from kgmem.store import facts, log, trail
 from kgmem.text.extraction import asks_to_remember
-from kgmem.upkeep.filing import Changes, claims_read, live_memory, mark, repeats
+from kgmem.upkeep.filing import Changes, claims_read, live_memory, mark, repeats, says_the_same, worded
 from kgmem.values import value_of
-from kgmem.wording import fact_text
 
 Extract = Callable[[Draft, Sequence[Message]], None]
 
@@ -43,17 +44,9 @@ class Reading:
         self.source = next(record for record in trial.records if isinstance(record, Source))
         self.claims = [record for record in trial.records if isinstance(record, Claim)]
         self.notes = trial.notes
-        redacted = "".join(record.text for record in trial.records if isinstance(record, Sentence)).strip()
-        request = asks_to_remember(redacted)
-        self.text = (request and redacted[request.end() :]) or redacted
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it states no triple and takes nothing back."""
-        return all(
-            record.subject is None if isinstance(record, Claim) else isinstance(record, Source | Sentence | Declaration)
-            for record in self._trial.records
-        )
+        self._sentences = {record.id: record.text for record in trial.records if isinstance(record, Sentence)}
+        self.text = _without_request("".join(self._sentences.values()))
+        self.is_plain = self._is_plain()
 
     def write(self, draft: Draft, amend: Callable[[Claim], Claim], filing: Changes) -> list[Claim]:
         """Log it in a draft that has no records yet. A plain text stays one fact, however many sentences it has."""
@@ -61,12 +54,39 @@ class Reading:
         details = replace(source.details, **filing)
         if self.is_plain:
             note = Claim(value=value_of(self.text), when=When(), said=source.said, offset=source.offset)
-            draft.append(amend(replace(note, when=self.claims[0].when if self.claims else When(), details=details)))
+            draft.append(amend(replace(note, details=details)))
         for record in () if self.is_plain else self._trial.records:
             if isinstance(record, Claim):
-                record = amend(replace(record, details=replace(record.details, **{**_ASKED_FOR, **filing})))
+                filed = replace(record.details, **{**_ASKED_FOR, **filing})
+                record = amend(replace(record, text=self._wording(record), details=filed))
             draft.append(replace(record, details=details) if isinstance(record, Source) else record)
         return [record for record in draft.records if isinstance(record, Claim)]
+
+    def _is_plain(self) -> bool:
+        """Whether it is best kept whole: part of it states no triple, and no part can update or be updated."""
+        catalog = self._trial.catalog
+        triples = [claim.predicate or "" for claim in self.claims if claim.subject]
+        return (
+            (len(triples) < len(self.claims) or not self.claims)
+            and not any(name in catalog.declarations and catalog.cardinality(name) != "event" for name in triples)
+            and not any(claim.denial for claim in self.claims)
+            and not any(isinstance(record, Retraction | Merge) for record in self._trial.records)
+        )
+
+    def _wording(self, claim: Claim) -> str | None:
+        """A sentence that states one fact is that fact's text, as it was typed."""
+        if claim.subject and not claim.denial and self._stated[claim.sentence] == 1:
+            return _without_request(self._sentences.get(claim.sentence or 0, "")) or claim.text
+        return claim.text
+
+    @cached_property
+    def _stated(self) -> Counter[int | None]:
+        return Counter(claim.sentence for claim in self.claims if not claim.denial)
+
+
+def _without_request(text: str) -> str:
+    request = asks_to_remember(text)
+    return ((request and text[request.end() :]) or text).strip()
 
 
 def add(draft: Draft, extract: Extract, message: Message, filing: Changes) -> None:
@@ -93,7 +113,7 @@ def pick(draft: Draft, id: int, filing: Changes) -> None:
         mark(draft, [source], changes)
     if claims:
         mark(draft, {own.id: own for claim in claims for own in repeats(draft, claim)}.values(), changes)
-        draft.notes += (f"Kept #{claim.id}: {_text(draft, claim)}" for claim in claims)
+        draft.notes += (f"Kept #{claim.id}: {worded(draft, claim)}" for claim in claims)
         return
     whence = {name: getattr(source.details, name) for name in ("source", "session", "agent", "speaker")}
     note = Claim(
@@ -110,14 +130,10 @@ def pick(draft: Draft, id: int, filing: Changes) -> None:
 
 
 def _known_as(draft: Draft, claim: Claim) -> list[Claim]:
-    """The claims that already stand for the same fact in the same words."""
+    """The claims that already stand for the same fact."""
     if claim.subject is None or claim.value is None or claim.denial or claim.when.form == "on":
         return []
     db, clocks = draft.batch.db, Clocks(claim.said, draft.batch.head.tx, draft.recorded)
     held = facts.holding(db, clocks, draft.catalog.root(claim.subject.key), claim.predicate)
     known = trail.marked_claims(db, [own.claim for own in held if own.value == draft.catalog.root(claim.value.key)])
-    return [own for own in known.values() if fact_text(own) == fact_text(claim)]
-
-
-def _text(draft: Draft, claim: Claim) -> str:
-    return fact_text(claim, draft.catalog.declarations.get(claim.predicate or ""))
+    return [own for own in known.values() if says_the_same(draft, own, claim)]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from decimal import Decimal, InvalidOperation
 
 from kgmem.draft import Draft
 from kgmem.errors import KgmemError
@@ -11,9 +10,9 @@ from kgmem.model import Claim, Link, Message, Source, When
 from kgmem.periods import clamped_datetime, period_of
 from kgmem.transaction import Given, Transaction
 from kgmem.upkeep.adding import Extract, Reading, checked_memory
-from kgmem.upkeep.filing import Changes, live_memory, mark, refile, repeats
+from kgmem.upkeep.filing import Changes, live_memory, mark, refile, repeats, worded
 from kgmem.values import BOOLEAN, DATE, ENTITY, NUMBER, Entity, Value, value_of
-from kgmem.wording import fact_text, triple_text
+from kgmem.wording import triple_text
 
 _INHERITED = ("category", "tags", "importance", "durability", "core", "files", "source", "session", "agent")
 
@@ -51,7 +50,7 @@ def _revalue(draft: Draft, old: Claim, value: Value, filing: Changes, because: s
 
 def _reword(draft: Draft, extract: Extract, old: Claim, text: str, filing: Changes, because: str | None) -> None:
     declaration = draft.catalog.declarations.get(old.predicate or "")
-    if text.removesuffix(".") == fact_text(old, declaration).removesuffix(".") and old.subject:
+    if text.removesuffix(".") == worded(draft, old).removesuffix(".") and old.subject:
         refile(draft, old, filing)
         return
     details = old.details
@@ -100,7 +99,9 @@ def _like(old: Claim, text: str) -> Value:
         return Entity(text)
     if tag == BOOLEAN and text.lower() in ("true", "false"):
         return value_of(text.lower() == "true")
-    with suppress(KgmemError, InvalidOperation):
-        if tag in (NUMBER, DATE):
-            return value_of(Decimal(text) if tag == NUMBER else period_of(text))
+    with suppress(KgmemError, ValueError):
+        if tag == NUMBER:
+            return value_of(int(text) if text.lstrip("-").isdigit() else float(text))
+        if tag == DATE:
+            return value_of(period_of(text))
     return value_of(text)

@@ -14,6 +14,7 @@ from kgmem.reads.show import memories_at
 from kgmem.retrieval.staleness import file_digest
 from kgmem.store import log, memories, trail
 from kgmem.store.memories import Files
+from kgmem.upkeep.words import themes
 from kgmem.wording import fact_text
 
 Changes = Mapping[str, Any]
@@ -98,12 +99,12 @@ def confirm(draft: Draft, id: int, store: Path) -> None:
     sources = _added_texts(draft, [record]) if isinstance(record, Claim) else [record]
     claims = [claim for source in sources for claim in claims_read(draft, source)]
     claims += [record] if isinstance(record, Claim) else []
-    kin = {other.id: other for other in [*sources, *(own for claim in claims for own in repeats(draft, claim))]}
-    mark(draft, (other for other in kin.values() if other.details.files == before), {"files": after})
+    kin: list[Claim | Source] = [*sources, *{own.id: own for one in claims for own in repeats(draft, one)}.values()]
+    mark(draft, (other for other in kin if other.details.files == before), {"files": after})
 
 
 def repeats(draft: Draft, claim: Claim) -> list[Claim]:
-    """A claim and those that repeat it in the same stretch of time, less any that was added in other words."""
+    """A claim and those that repeat it in the same stretch of time, less any that was added to say something more."""
     db, neighbours = draft.batch.db, dict[int, list[int]]()
     for later, earlier in memories.supports(db, draft.batch.projector.relations.slot_of(claim)):
         neighbours.setdefault(later, []).append(earlier)
@@ -114,7 +115,18 @@ def repeats(draft: Draft, claim: Claim) -> list[Claim]:
         reached |= new
         waiting += new
     others = trail.marked_claims(db, reached - {claim.id}).values()
-    return [claim, *(own for own in others if not own.details.durability or fact_text(own) == fact_text(claim))]
+    return [claim, *(own for own in others if not own.details.durability or says_the_same(draft, own, claim))]
+
+
+def says_the_same(draft: Draft, first: Claim, second: Claim) -> bool:
+    """Of two claims of one triple. In a `many` slot they may differ in a detail: "dark mode in the terminal"."""
+    if draft.catalog.cardinality(first.predicate or "") == "one":
+        return True
+    return themes(worded(draft, first)).keys() == themes(worded(draft, second)).keys()
+
+
+def worded(draft: Draft, claim: Claim) -> str:
+    return fact_text(claim, draft.catalog.declarations.get(claim.predicate or ""))
 
 
 def claims_read(draft: Draft, source: Source) -> list[Claim]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kgmem.draft import Draft
 from kgmem.model import Claim, Details, Retraction, When
 from kgmem.reads.memories import Item, Shelf
-from kgmem.store.memories import Selection
+from kgmem.store.memories import CURRENT, Selection
 from kgmem.tables import Columns, Table
 from kgmem.upkeep.words import counted
 from kgmem.values import value_of
@@ -33,13 +33,13 @@ def material(shelf: Shelf, most: int) -> list[Item]:
 
     What is tied to a file is left out, since a conclusion drawn from it would not go stale with it.
     """
-    items = shelf.select(Selection(("fact", "event", "message"), ("current",), loose=True), most)
+    items = shelf.select(Selection(("fact", "event", "message"), CURRENT, loose=True), most)
     return [item for item in items if item.is_usable and not item.details.files]
 
 
 def standing(shelf: Shelf, kind: str) -> list[Claim]:
     """The summaries or insights that hold."""
-    return [item.claim for item in shelf.select(Selection([kind], ("current",))) if item.claim]
+    return [item.claim for item in shelf.select(Selection([kind], CURRENT)) if item.claim]
 
 
 def conclude(shelf: Shelf, kind: str, findings: Iterable[Finding], draft: Draft | None) -> Table:
@@ -64,7 +64,9 @@ def conclude(shelf: Shelf, kind: str, findings: Iterable[Finding], draft: Draft 
 def _log(draft: Draft, finding: Finding, replaces: Sequence[int]) -> int:
     premises = finding.premises
     categories, agents = {item.category for item in premises}, {item.details.agent for item in premises}
-    fades = finding.session is None and all(item.durability == "temporary" for item in premises)
+    # An insight needs all its premises, and any one repeat bears out a summary.
+    temporary = [item.durability == "temporary" for item in premises]
+    fades = any(temporary) if finding.kind == "insight" else all(temporary) and finding.session is None
     details = Details(
         source=finding.source,
         session=finding.session,
@@ -73,7 +75,7 @@ def _log(draft: Draft, finding: Finding, replaces: Sequence[int]) -> int:
         kind=finding.kind,
         category="insight" if finding.kind == "insight" else categories.pop() if len(categories) == 1 else None,
         tags=tuple(sorted(set.intersection(*(set(item.details.tags) for item in premises)))),
-        importance=max(item.details.importance for item in premises),
+        importance=max(item.salience for item in premises),
         durability="temporary" if fades else None,
         origin="automatic",
     )

@@ -10,7 +10,7 @@ from kgmem.errors import KgmemError, NotFoundError
 from kgmem.model import Source
 from kgmem.models.llm import Llm
 from kgmem.reads.memories import Item, Shelf
-from kgmem.store.memories import Selection
+from kgmem.store.memories import CURRENT, Selection
 from kgmem.upkeep.findings import Finding, standing
 from kgmem.upkeep.words import counted, prompt, shortened, themes
 
@@ -32,7 +32,7 @@ class Conversation:
 
 def conversation(shelf: Shelf, session: str) -> Conversation:
     limits.checked_text(session, "The session", limits.VALUE_CHARACTERS)
-    items = shelf.select(Selection(("fact", "event", "message"), ("current",), session=session))
+    items = shelf.select(Selection(("fact", "event", "message"), CURRENT, session=session))
     items = sorted((item for item in items if not item.details.files), key=lambda item: (item.record.said, item.id))
     messages = [item for item in items if item.kind == "message"]
     if not messages:
