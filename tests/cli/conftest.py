@@ -1,11 +1,25 @@
 import io
 import json
+import shutil
 from dataclasses import dataclass
 
 import pytest
 
+from kgmem import Memory
 from kgmem.cli.main import main
-from tests.cli.story import STORY
+
+STORY = """
+declare salary one;
+begin recorded 2021-03-01;
+assert @Ana lives_in @Berlin since 2019 source "form";
+assert @Ana salary 6500 from 2021-02-15;
+assert @Ana works_at @Acme from 2020-02;
+assert @"Ben Okri" works_at @Acme from 2021;
+assert @Ana attended @PyCon on 2020-05-18;
+commit;
+begin recorded 2021-04-01; correct @Ana salary 6500 = 6400 because "typo"; commit;
+begin recorded 2024-06-01; assert @Ana lives_in @Lisbon from 2024-03-10; commit;
+"""
 
 
 @dataclass
@@ -44,7 +58,15 @@ def kgmem(tmp_path, capsys, monkeypatch, embedder):
     return Kgmem(capsys, monkeypatch)
 
 
+@pytest.fixture(scope="session")
+def story_store(tmp_path_factory):
+    """A small store with late news and a correction. It is not to be written to."""
+    with Memory(tmp_path_factory.mktemp("story")) as memory:
+        memory.query(STORY)
+    return memory.path
+
+
 @pytest.fixture
-def story(kgmem):
-    kgmem("query", STORY)
+def story(kgmem, story_store, tmp_path):
+    shutil.copytree(story_store, tmp_path / ".kgmem")
     return kgmem

@@ -41,6 +41,11 @@ def test_an_error_points_at_the_spot(story):
     assert "There is no file" in story("query", "-f", "nowhere", status=1).err
 
 
+def test_a_mistyped_first_write_is_not_blamed_on_the_missing_store(kgmem):
+    for script in ("asert @a likes @b", "assert @a likes @b from 2020 to 2010", "-- nothing"):
+        assert "no store" not in kgmem("query", script, status=1).err
+
+
 def test_ingest_then_search_on_both_sides_of_a_move(kgmem):
     assert "1 message, 1 fact" in kgmem("ingest", "I live in Oslo.", "--said", "2020-01-05").out
     assert "UPDATE" in kgmem("ingest", "I moved to Rome last week.", "--said", "2024-03-25").out

@@ -7,7 +7,7 @@ import pytest
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
-from kgmem import Entity
+from kgmem import Entity, Memory
 from kgmem.cli.shell import charts
 from kgmem.cli.shell.completion import ShellCompleter, entity_literal
 from kgmem.cli.shell.highlighting import fragments
@@ -15,20 +15,19 @@ from kgmem.cli.shell.manual import topics
 from kgmem.cli.shell.session import Session
 from kgmem.cli.shell.statements import is_ready
 from kgmem.language.parser import KEYWORDS, expected
-from tests.cli.story import STORY
 
 
-@pytest.fixture
-def session(memory):
-    memory.query(STORY)
-    return Session(memory, "table", attended=False, asks=True)
+@pytest.fixture(scope="module")
+def session(story_store):
+    with Memory(story_store) as memory:
+        yield Session(memory, "table", attended=False, asks=True)
 
 
 def test_a_pipe_shows_each_result_with_its_clocks(story):
     out = story(
-        "shell", stdin="use as-of 2020;\nfind @Ana\n  lives_in ?c; use now;\nfind @Ana lives_in ?c known-at tx:3"
+        "shell", stdin="use as-of 2020;\nfind @Ana\n  lives_in ?c; use now;\nfind @Ana lives_in ?c known-at tx:4"
     ).out
-    first, second = out.split("tx:3\n")[:2]
+    first, second = out.split("tx:4\n")[:2]
     assert "Berlin\n1 row · as-of 2020-12-31T23:59:59Z" in first
     assert "Lisbon\n1 row · as-of 2024-06-01 · known-at 2024-06-01" in second
 
@@ -53,7 +52,7 @@ def test_a_transaction_commits_whole_or_not_at_all(story):
     assert "never committed: 2 writes" in story("shell", stdin="\n".join(lines), status=1).err
     assert story.rows("query", "find @a ?p ?x") == []
     out = story("shell", stdin="\n".join([*lines, "commit;"])).out
-    assert [json.loads(line)["tx"] for line in out.splitlines()] == [4, 4]
+    assert [json.loads(line)["tx"] for line in out.splitlines()] == [5, 5]
 
 
 def test_results_go_to_files(story, tmp_path):
@@ -123,6 +122,7 @@ def test_when_enter_runs(text, ready):
         ("find @Ana lives_in ?city | s", ["select", "sort", "summarize"]),
         ("find @Ana lives_in ?city | where ?", ["?city"]),
         ("audit Ana | sort rec", ["recorded_from", "recorded_to"]),
+        ("find ?a salary ?p | summarize av", ["avg("]),
         ('remember "hi', []),
         ("-- hi", []),
         ("\\fo", ["\\format"]),
@@ -172,6 +172,11 @@ def test_open_ends_are_drawn(memory, when):
     bar = drawn(memory.history("a"))[0]
     assert ("◀" in bar, "▶" in bar) == (when in ("always", "until 2015"), when in ("always", "from 9999", ""))
     assert "aaa" in drawn(memory.query("audit a"))[1]
+
+
+def test_an_audit_of_everything_keeps_subjects_apart(session):
+    titles = [line.split("  ")[0] for line in drawn(session.memory.query("audit")) if "works_at" in line]
+    assert sorted(titles) == ["Ana works_at", "Ben Okri works_at"]
 
 
 def test_an_audit_is_drawn_with_a_line_for_each_belief(session):

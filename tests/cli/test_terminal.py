@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import sys
 import time
@@ -12,11 +13,10 @@ import pyte
 import pytest
 
 from kgmem import Entity
-from tests.cli.story import STORY
 
 UP, TAB, CTRL_C, CTRL_D, CTRL_L, CTRL_R = "\x1b[A", "\t", "\x03", "\x04", "\x0c", "\x12"
 ROWS, COLUMNS = 30, 100
-PATIENCE = 90
+PATIENCE = 40
 
 
 class Window:
@@ -60,8 +60,8 @@ class Window:
 
 
 @pytest.fixture
-def shell(memory):
-    memory.query(STORY)
+def shell(memory, story_store):
+    shutil.copytree(story_store, memory.path)
 
     @contextmanager
     def opened(**variables):
@@ -103,12 +103,12 @@ def test_editing_highlighting_and_completion(shell):
 
 def test_the_prompt_shows_clocks_transactions_and_the_collection(shell, memory):
     with shell() as window:
-        pinned = "kgmem as-of 2022 known-at tx:1> "
-        window.run("use as-of 2022 known-at tx:1;", "", pinned)
+        pinned = "kgmem as-of 2022 known-at tx:2> "
+        window.run("use as-of 2022 known-at tx:2;", "", pinned)
         window.run("find @Ana salary ?pay;", "6500", pinned)
         window.run("use now; begin; assert @Ana likes @tea;", "1 write waiting", "kgmem*> ")
         memory.query("assert @Ana likes @rain")  # An open transaction keeps nobody out.
-        window.run("commit;", "tx:5", "kgmem> ")
+        window.run("commit;", "tx:6", "kgmem> ")
         window.run("\\collection other", "A write creates it", "kgmem:other> ")
         assert "Lisbon" not in window.run("find @Ana lives_in ?city;", "0 rows", "kgmem:other> ")
 
@@ -124,7 +124,7 @@ def test_history_is_saved_until_an_erasure(shell, memory):
     with shell() as window:
         window.type(UP, prompt='kgmem> profile "Ben Okri";')
         window.type(CTRL_C, prompt="kgmem> ")
-        window.type(CTRL_R + "Okr", "reverse-i-search")
+        window.type(CTRL_R + "Okr", "search backward: Okr")
         window.type("\r\r", "Acme", "kgmem> ")
         asking = "Erase them for good? [y/N] "
         assert "Ben Okri works at Acme" in window.run('erase @"Ben Okri";', "", asking)

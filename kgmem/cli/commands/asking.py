@@ -3,12 +3,12 @@
 from contextlib import closing
 
 from kgmem import limits
-from kgmem.cli.call import Call, absence, read_input, require
+from kgmem.cli.call import Call, absence, read_input
 from kgmem.cli.options import CLOCKS, ENCODING, FORMAT, READ, literal, pair
 from kgmem.cli.progress import progress
 from kgmem.cli.registry import Group, Option, WrongCall, repeated, switch
 from kgmem.cli.terminal import is_attended
-from kgmem.errors import KgmemError, QueryError
+from kgmem.errors import KgmemError, NotFoundError
 
 group = Group("The query language")
 
@@ -58,19 +58,21 @@ def query(
     A parameter is a number, true or false if it is spelt just as JSON would spell one, and otherwise text.
     Double quotes inside the value keep a number as text: --param 'zip="90210"'.
     """
+    from kgmem.cli.cancelling import cancellable
+    from kgmem.cli.shell.statements import is_blank, writes
+
     if (text is not None and file is not None) or (text is None and file is None and is_attended()):
         raise WrongCall("give either the statements or -f FILE")
     script = read_input(file or "-", encoding, limits.QUERY_CHARACTERS) if text is None or text == "-" else text
     bound = {name.removeprefix("$"): literal(value) for name, value in parameters or ()}
+    if is_blank(script):
+        raise KgmemError("There is no statement to run. Try: kgmem query entities")
     with call.open() as memory:
+        if (missing := absence(memory)) and not writes(script):
+            raise NotFoundError(missing)
         console = memory.console()
-        try:
-            if as_of is not None or known_at is not None:
-                console.use(as_of=as_of, known_at=known_at)
-            with progress("Running"):
-                result = console.run(script, bound, whole=True)
-        except QueryError as error:
-            missing = absence(memory)
-            raise KgmemError(f"{error}\n{missing}") if missing else error from None
-        require(memory)
+        if as_of is not None or known_at is not None:
+            console.use(as_of=as_of, known_at=known_at)
+        with progress("Running"), cancellable():
+            result = console.run(script, bound, whole=True)
         call.show(result)

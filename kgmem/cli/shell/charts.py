@@ -42,10 +42,10 @@ def _edges(rows: Sequence[Row], clock: str = "valid") -> list[int]:
     return sorted({edge for row in rows for edge in _span(row, clock)})
 
 
-def _by(rows: Sequence[Row], column: str) -> dict[str, list[Row]]:
+def _by(rows: Sequence[Row], *columns: str) -> dict[str, list[Row]]:
     groups: dict[str, list[Row]] = {}
     for row in rows:
-        groups.setdefault(shown(row[column]), []).append(row)
+        groups.setdefault(" ".join(shown(row[name]) for name in columns if name in row), []).append(row)
     return groups
 
 
@@ -130,13 +130,13 @@ def _bar(rows: Sequence[Row], scale: _Scale) -> str:
 
 
 def _planes(result: Result, width: int, paint: Paint) -> Iterator[str]:
-    slots = _by(result.rows, "predicate")
+    slots = _by(result.rows, "subject", "predicate")
     for predicate, rows in list(slots.items())[:_SLOTS]:
         yield paint(predicate, "bold") + paint("  recorded ↓  valid → (not to scale)", "dim")
         yield from _plane(rows, width, paint)
         yield ""
     if len(slots) > _SLOTS:
-        yield paint(f"{len(slots) - _SLOTS:,} more predicates are not drawn. Name one.", "dim")
+        yield paint(f"{len(slots) - _SLOTS:,} more are not drawn. Name an entity and a predicate.", "dim")
 
 
 def _plane(rows: Sequence[Row], width: int, paint: Paint) -> Iterator[str]:

@@ -17,6 +17,7 @@ from kgmem.cli.table import shown
 from kgmem.errors import KgmemError
 from kgmem.language.parser import KEYWORDS, expected, tokens
 from kgmem.language.reading import COLUMNS
+from kgmem.store.expressions import FUNCTION_NAMES
 
 _LOOKED_AT = 5000  # characters before the cursor; past that a keystroke would lag
 _PARTIAL = re.compile(r'@"[^"\n]*\Z|(?<![\w@?$#-])[@?]?(?:\w[\w-]*)?\Z')
@@ -29,6 +30,7 @@ class Wanted:
     word: str = ""
     keywords: tuple[str, ...] = ()
     names: tuple[str, ...] = ()  # variables and columns
+    functions: tuple[str, ...] = ()
     entity: bool = False
     predicate: bool = False
 
@@ -46,7 +48,8 @@ def wanted(text: str) -> Wanted:
     statement = [token for token in seen[start:] if token.type != "COMMENT"]
     allowed, piped = expected(before), any(token.type == "VBAR" for token in statement)
     names = [str(token) for token in statement if token.type == "VARIABLE"] if "VARIABLE" in allowed else []
-    if piped and "LPAR" in allowed and "NAME" in allowed:
+    computing = piped and {"LPAR", "NAME"} <= allowed
+    if computing:
         names += COLUMNS.get(statement[0].lower(), ())
         names += ("valid_from", "valid_to") if any(token.type in ("EVER", "DURING") for token in statement) else ()
         names += (str(name) for sign, name in pairwise(statement) if sign.type == "_AS")
@@ -54,6 +57,7 @@ def wanted(text: str) -> Wanted:
         word,
         tuple(sorted(KEYWORDS[name] for name in allowed if name in KEYWORDS)),
         tuple(dict.fromkeys(names)),
+        tuple(sorted(FUNCTION_NAMES)) if computing else (),
         entity="ENTITY" in allowed and not word.startswith("?") and (word.startswith("@") or not piped),
         predicate="QUOTED_NAME" in allowed and not piped,
     )
@@ -94,6 +98,7 @@ class ShellCompleter(Completer):
             names = (name for name in console.predicates() if name.isprintable())
             yield from _starting(word, names, "predicate", predicate_literal)
         yield from _starting(word, want.keywords, "", str.upper if word.isupper() else str)
+        yield from _starting(word, want.functions, "function", "{}(".format)
         if want.entity:
             for name in console.names(word.removeprefix("@").removeprefix('"')):
                 yield Completion(entity_literal(name), -len(word), shown(name), "entity")

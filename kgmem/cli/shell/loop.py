@@ -69,30 +69,44 @@ def _piped(session: Session) -> None:
         return next(lines, (0, ""))[1].strip()
 
     session.ask = session.ask and answer
-    held: list[str] = []
-    whole = before = size = 0  # how many of the held lines end statements; lines before them; their characters
-    is_open = False
+    backlog = _Backlog()
     for number, line in lines:
-        if is_command(line) and is_blank("".join(held[whole:])):
-            session.run("".join(held), before)
-            held, whole, size = [], 0, 0
+        if is_command(line) and is_blank("".join(backlog.unfinished)):
+            session.run(*backlog.take())
             obey(session, line)
             if session.ended:
                 return
-            continue
-        before = before if held else number - 1
-        held.append(line)
-        size += len(line)
-        if size > limits.QUERY_CHARACTERS:
-            break
-        if ";" in line and is_complete(latest := "".join(held[whole:])):
-            whole = len(held)
-            for statement in statements(latest):
-                is_open = is_open_after(statement.verb, is_open)
-            if not is_open:
-                session.run("".join(held), before)
-                held, whole, size = [], 0, 0
-    session.run("".join(held), before)
+        elif backlog.add(number, line):
+            session.run(*backlog.take())
+    session.run(*backlog.take())
+
+
+class _Backlog:
+    """The lines of a pipe that have not run yet."""
+
+    def __init__(self) -> None:
+        self.unfinished: list[str] = []
+        self._whole: list[str] = []  # the statements of a transaction that is still open
+        self._before = self._size = 0
+        self._is_open = False
+
+    def add(self, number: int, line: str) -> bool:
+        """Whether it is time to run them, or to have them refused for their length."""
+        self._before = self._before if self._size else number - 1
+        self._size += len(line)
+        self.unfinished.append(line)
+        if ";" in line and not is_blank(line) and is_complete(text := "".join(self.unfinished)):
+            self._whole.append(text)
+            self.unfinished = []
+            for statement in statements(text):
+                self._is_open = is_open_after(statement.verb, self._is_open)
+        return not (self.unfinished or self._is_open) or self._size > limits.QUERY_CHARACTERS
+
+    def take(self) -> tuple[str, int]:
+        """The text, and how many lines came before it."""
+        text = "".join(self._whole + self.unfinished)
+        self._whole, self.unfinished, self._size = [], [], 0
+        return text, self._before
 
 
 def _lines() -> Iterator[str]:

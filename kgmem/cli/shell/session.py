@@ -9,6 +9,7 @@ from functools import partial
 from typing import IO
 
 from kgmem.cli.call import absence
+from kgmem.cli.cancelling import cancellable
 from kgmem.cli.erasing import ask_first
 from kgmem.cli.formats import FOR_PEOPLE, summary, write_result
 from kgmem.cli.progress import progress
@@ -59,7 +60,7 @@ class Session:
             eraser = partial(self.memory.erase, erase.target, source=erase.source, because=erase.because)
             ask_first(eraser, "Nothing was erased.", self.ask)
         started = time.perf_counter()
-        with progress("Running"):
+        with progress("Running"), cancellable():
             result = self.console.run(piece.text)
         took = time.perf_counter() - started
         self.erasures += result.statement == "erase"

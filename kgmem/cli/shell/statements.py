@@ -52,14 +52,23 @@ def statements(text: str) -> Iterator[Piece]:
         yield Piece(text[start:], verb, line)
 
 
+def writes(text: str) -> bool:
+    _check_syntax(text)
+    return any(statement.verb in _WRITES for statement in statements(text))
+
+
+def _check_syntax(text: str) -> None:
+    with pointing(text, 0):
+        parse(text)
+
+
 def is_open_after(verb: str, was_open: bool) -> bool:
     return verb == "BEGIN" or (was_open and verb not in ("COMMIT", "ROLLBACK"))
 
 
 def pieces(text: str, is_open: bool) -> Iterator[Piece]:
     """A piece for each statement, once all have parsed. A transaction's writes run together, and so are tried once."""
-    with pointing(text, 0):
-        parse(text)
+    _check_syntax(text)
     held: list[Piece] = []
     for statement in statements(text):
         is_open = is_open_after(statement.verb, is_open)
