@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgmem import limits
-from kgmem.errors import KgmemError, NotFoundError
+from kgmem.errors import KgmemError, NotFoundError, did_you_mean
 from kgmem.model import Claim, Declaration, Erased, Merge, Record, Retraction, Sentence, Source
-from kgmem.store import codec, erasure, log
+from kgmem.store import codec, erasure, facts, log
 from kgmem.store.catalog import catalog_at
 from kgmem.store.connection import Connection
 from kgmem.store.ledger import Batch, Ledger
@@ -86,6 +86,9 @@ def erase(
         else:
             raise KgmemError(f"What is erased is an id or an Entity, not {target!r}.")
         left = remains(reach)
+        if isinstance(target, Value) and not left:
+            hint = did_you_mean(target.text, facts.nearest_names(db, log.head(db).tx, target.key))
+            raise NotFoundError(f"Nothing names {target.text}, so there is nothing to erase.{hint}")
         old = log.records(db, left)
         kinds = {
             id: codec.kind_of(old[id]) if id in reach.records or isinstance(record, Erased) else "label"

@@ -113,10 +113,12 @@ def test_a_claim_takes_its_sentence_and_leaves_the_rest_of_the_message(memory):
 
 
 def test_another_fact_from_the_same_sentence_stays(memory):
-    facts = memory.ingest("I work at Globex and I live in Zwolle.").facts
-    memory.erase(next(fact.id for fact in facts if fact.predicate == "lives_in"))
+    receipt = memory.ingest("I work at Globex and I live in Zwolle. Goodbye.")
+    memory.erase(next(fact.id for fact in receipt.facts if fact.predicate == "lives_in"))
     assert values(memory.profile("user")) == ["Globex"]
     gone(memory, "Zwolle")
+    memory.erase(receipt.messages[0])
+    gone(memory, "Globex")
 
 
 def test_a_predicate_made_of_erased_words_goes(memory):
@@ -136,6 +138,38 @@ def test_a_source_takes_its_messages_claims_and_aliases(memory):
     assert (receipt.sentences, receipt.messages) == (2, 1)
     assert values(memory.profile("user")) == ["Globex"]
     gone(memory, "Wren", "Zwolle", "evening", "'chat/12'")
+
+
+def test_a_file_takes_its_numbered_parts(memory):
+    memory.store([Message(f"Turn {label}.", source=label) for label in ("talk#1", "talk#2", "talks#1")])
+    assert memory.erase(source="talk").messages == 2
+
+
+def test_summaries_insights_profiles_and_the_primer_lose_it_too(memory):
+    for text in ("I like xylophones.", "I really like xylophones.", "I like tea.", "I like jazz."):
+        memory.ingest(text, session="evening", source="music" if "xylo" in text else None)
+    old = memory.add("The xylophone is behind the sofa").facts[0].id
+    edited = memory.edit(old, "The xylophone is under the stairs").facts[0].id
+    made = [*memory.consolidate(0.5), *memory.reflect(), *memory.summarize("evening")]
+    assert any("xylophone" in row["text"] for row in made) and "xylophone" in memory.primer()
+    memory.erase(source="music")
+    memory.forget(edited)
+    gone(memory, "xylophone")
+    shown = [memory.primer(), memory.list(superseded=True), memory.profile("user"), memory.query("edges")]
+    shown += (memory.show(row["id"]) for row in memory.list(superseded=True))
+    assert "tea" in repr(shown) and "xylophone" not in repr(shown)
+
+
+def test_every_read_copes_with_what_an_erasure_leaves(memory):
+    everywhere(memory)
+    memory.query("assert @Bob lives_in @Oslo from 2010; assert @Bob lives_in @Quenby from 2010 said 2011")
+    memory.query("correct @Bob lives_in @Quenby from 2009; overwrite @Bob manager @Eli from 2021 to 2022")
+    memory.erase("Quenby")
+    reads = ["audit @Bob", "edges", "conflicts", "diff known-at tx:1 to tx:10", "diff as-of 2000 to 2024"]
+    reads += ["find ?who ?predicate ?value ever", "why @Bob manager @Eli as-of 2021-06", "path @Bob to @Eli as-of 2021"]
+    shown = [*map(memory.query, reads), memory.stats(), memory.graph().edges, memory.recall("Bob's manager")]
+    shown += (memory.show(row["id"]) for row in memory.query("audit @Bob"))
+    assert "[erased]" in repr(shown) and "quenby" not in repr(shown).lower()
 
 
 def test_what_was_derived_goes_all_the_way_down(memory):
@@ -214,6 +248,19 @@ def test_a_name_that_is_only_in_text_can_be_erased(memory):
     memory.store("Quenby called. Nobody else did.")
     assert memory.erase("quenby").sentences == 1
     gone(memory, "Quenby")
+    memory.store("Minutes.", source="mail/quenby")
+    assert memory.erase("quenby").others == 1
+    gone(memory, "Quenby")
+
+
+def test_erasing_the_user_by_name_spares_the_word_user(memory):
+    memory.ingest("I live in Zwolle.")
+    memory.store("The parcel is late.")
+    memory.query("merge @user into @Wren")
+    memory.store(Message("The user table is full.", role="assistant"))
+    memory.erase("Wren", because="a user asked")
+    gone(memory, "Wren", "Zwolle", "parcel")
+    assert "user table" in dump(memory)
 
 
 def test_a_namesake_stays_and_is_pointed_out(memory):

@@ -5,12 +5,13 @@ from itertools import chain
 
 from kgmem.errors import KgmemError, NotFoundError, did_you_mean
 from kgmem.model import Claim, Erased, Merge, Record, Sentence, Source
-from kgmem.store import facts, log
+from kgmem.store import log
 from kgmem.store.catalog import catalog_at
 from kgmem.store.connection import Connection, among, literal, of_slots
 from kgmem.text.naming import Names
 from kgmem.values import ERASED, TEXT, Value, entity_key
 
+ROLES = ("user", "assistant")  # They stand for a speaker, and are not names that give one away.
 _NAMED_IN_A_NOTE = 10
 
 
@@ -22,7 +23,8 @@ class Reach:
         self.catalog = catalog_at(db)
         self.records: dict[int, Record] = {}
         self.words = Names(())
-        self.beside: list[Record] = []  # may hold the words in a label, a wording or a reason
+        self.names = Names(())  # those of the words that name an entity, and must not stay in a label either
+        self.beside: list[Record] = []  # may hold the words in a label, tag, wording or reason
         self.notes: list[str] = []
 
     @property
@@ -49,7 +51,8 @@ class Reach:
         self._take_consequences()
 
     def take_source(self, label: str) -> None:
-        found = log.select(self.db, f"source = {literal(label)}")
+        """A file's label takes in those of its parts, as `talk.json` does `talk.json#3`."""
+        found = log.select(self.db, "source = ? OR starts_with(source, ?)", [label, f"{label}#"])
         if not found:
             near = self.db.rows(
                 "SELECT DISTINCT source FROM log WHERE source IS NOT NULL"
@@ -63,19 +66,16 @@ class Reach:
 
     def take_entity(self, entity: Value) -> None:
         keys = set(self.catalog.group(entity.key))
-        self.words = Names(key[1:] for key in keys)
-        clues = " OR ".join(f"contains(lower(body), {literal(clue)})" for clue in self.words.clues) or "false"
+        self.words = self.names = Names(key[1:] for key in keys if key == entity.key or key[1:] not in ROLES)
+        wanted = Names(key[1:] for key in keys).clues
+        clues = " OR ".join(f"contains(lower(body), {literal(clue)})" for clue in wanted) or "false"
         # Case folding and NFKC are beyond SQL, so whatever is not ASCII is looked at here.
         self.beside = log.select(self.db, f"tx > 0 AND ({clues} OR strlen(body) != length(body))")
         self.beside += log.select(self.db, f"kind = 'merge' OR {among('subject', keys)} OR {among('object', keys)}")
-        known = facts.entity(self.db, entity.key) is not None
-        spoken = [r for r in self.beside if isinstance(r, Source) and entity_key(r.details.speaker or "") in keys]
-        self._take_said(spoken)
+        said = (record for record in self.beside if isinstance(record, Claim | Source))
+        self._take_said([record for record in said if entity_key(record.details.speaker or "") in keys])
         self._add(record for record in self.beside if self._is_about(record, keys))
         self._add(self._straddled())
-        if not self.records and not known:
-            hint = did_you_mean(entity.text, facts.nearest_names(self.db, log.head(self.db).tx, entity.key))
-            raise NotFoundError(f"Nothing names {entity.text}, so there is nothing to erase.{hint}")
         self._take_origins()
         self._take_consequences()
         others = {
@@ -100,19 +100,18 @@ class Reach:
                     yield from run
 
     def _take_claim(self, claim: Claim) -> None:
-        """The claim, its other drafts, and the denials that would be left to name its value."""
+        """The claim, what it was corrected from, corrections that repeat it, and denials left to name its value."""
         self.words = Names([claim.value.text] if claim.value else [])
         self._add([claim])
-        corrections = log.select(self.db, f"""id > {claim.id} AND contains(body, '"replaces":[')""")
+        for later in log.select(self.db, f"""id > {claim.id} AND contains(body, '"replaces":[')"""):
+            if isinstance(later, Claim) and self.records.keys() & later.replaces and self._holds_words(later):
+                self._add([later])
         drafts = [claim]
-        for draft in drafts:
-            earlier = log.records(self.db, draft.replaces).values()
-            later = (other for other in corrections if isinstance(other, Claim) and draft.id in other.replaces)
-            for other in chain(earlier, later):
-                if other.id not in self.records and isinstance(other, Claim) and self._is_draft(other, claim):
-                    self._add([other])
-                    drafts.append(other)
-            self.beside += log.about(self.db, "retraction", draft.replaces)
+        while drafts:
+            earlier = log.records(self.db, (id for draft in drafts if not draft.overwrite for id in draft.replaces))
+            drafts = [draft for draft in earlier.values() if isinstance(draft, Claim) and not is_skeleton(draft)]
+            self._add(drafts)
+        self.words = Names(draft.value.text for draft in self.claims if draft.value)
         self._take_origins()
         lane = [other for other in self._lane(claim) if other.id not in self.records]
         if all(other.denial for other in lane):
@@ -120,10 +119,6 @@ class Reach:
             self._take_origins()
         elif not claim.denial:
             self._note("The same value stays in", (other.id for other in lane if not other.denial))
-
-    def _is_draft(self, other: Claim, claim: Claim) -> bool:
-        """An edited text was much the same before its edit. A corrected triple is another fact, unless by its date."""
-        return self._holds_words(other) or (not claim.subject and not other.subject and other.id < claim.id)
 
     def _lane(self, claim: Claim) -> list[Claim]:
         if not claim.subject or not claim.value:
@@ -160,7 +155,10 @@ class Reach:
                 self._add([claim])
 
     def _read_from_sentences(self) -> list[Record]:
+        """A claim may have outlived its sentence, so a message counts the places of all that it ever had."""
         ids = [record.id for record in self.records.values() if isinstance(record, Sentence)]
+        for source in (record for record in self.records.values() if isinstance(record, Source)):
+            ids += range(source.id + 1, source.id + 1 + source.sentences)
         return log.about(self.db, "claim", ids) + log.about(self.db, "merge", ids)
 
     def _is_about(self, record: Record, keys: set[str]) -> bool:

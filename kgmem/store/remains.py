@@ -21,9 +21,8 @@ from kgmem.model import (
 )
 from kgmem.store import log
 from kgmem.store.connection import among
-from kgmem.store.reach import Reach, is_skeleton
+from kgmem.store.reach import ROLES, Reach, is_skeleton
 from kgmem.store.relations import Relations
-from kgmem.text.naming import Names
 from kgmem.timeline.evidence import Evidence, Span, joined
 from kgmem.timeline.slot import Timeline
 from kgmem.values import ERASED_TEXT, Value, erased_value
@@ -33,7 +32,7 @@ _LABELS = ("source", "session", "agent", "speaker", "category", "event_type")
 
 def remains(reach: Reach) -> dict[int, Record]:
     """Every record that changes, by id, as it will be."""
-    left = {record.id: new for record in reach.beside if (new := _scrubbed(record, reach.words)) != record}
+    left = {record.id: new for record in reach.beside if (new := _scrubbed(record, reach)) != record}
     left |= {id: _nothing(record) for id, record in reach.records.items()}
     left |= {record.id: record for record in _slot_remains(reach)}
     gone = {id for id, record in left.items() if isinstance(record, Erased)}
@@ -122,26 +121,28 @@ def _unused_declarations(reach: Reach, gone: set[int]) -> list[Record]:
     return [record for record in found if isinstance(record, Declaration) and record.predicate in unused]
 
 
-def _scrubbed(record: Record, words: Names) -> Record:
+def _scrubbed(record: Record, reach: Reach) -> Record:
     """A record that stays, less any label, wording or reason that holds the words."""
+    words = reach.words
     if isinstance(record, Claim | Source):
-        record = replace(record, details=replace(record.details, **_labels(asdict(record.details), words)))
+        record = replace(record, details=replace(record.details, **_labels(asdict(record.details), reach)))
     match record:
         case Claim() if words.occur_in(record.text):
             return replace(record, text=None)
-        case Source() if record.role not in ("user", "assistant") and words.occur_in(record.role):
+        case Source() if record.role not in ROLES and words.occur_in(record.role):
             return replace(record, role=ERASED_TEXT)
         case Retraction() | Erasure() if words.occur_in(record.because):
             return replace(record, because=None)
         case Mark():
-            return replace(record, changes=_labels(record.changes, words))
+            return replace(record, changes=_labels(record.changes, reach))
     return record
 
 
-def _labels(details: Mapping[str, Any], words: Names) -> dict[str, Any]:
-    labels = {name: ERASED_TEXT if name in _LABELS and words.occur_in(own) else own for name, own in details.items()}
+def _labels(details: Mapping[str, Any], reach: Reach) -> dict[str, Any]:
+    words, names = reach.words, reach.names
+    labels = {name: ERASED_TEXT if name in _LABELS and names.occur_in(own) else own for name, own in details.items()}
     if "tags" in labels:
         labels["tags"] = tuple(tag for tag in labels["tags"] if not words.occur_in(tag))
     if "files" in labels:
-        labels["files"] = tuple(file for file in labels["files"] if not words.occur_in(file[0]))
+        labels["files"] = tuple(file for file in labels["files"] if not names.occur_in(file[0]))
     return labels

@@ -4,11 +4,13 @@ import gc
 import itertools
 import signal
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from kgmem import Memory
+from kgmem.store.database import cancel_reads, time_limit
 from tests.faults.children import note, notes
 from tests.store.inspection import problems
 
@@ -91,3 +93,13 @@ def test_ctrl_c_in_an_erasure_leaves_the_old_state_or_the_new(memory):
         outcomes.add(notes(memory)[-1] == "[erased]")
         assert problems(memory) == []
     assert outcomes == {True, False}
+
+
+def test_another_thread_can_cancel_a_read_and_not_a_write(memory):
+    with memory.transaction() as tx:
+        cancel_reads()
+        tx.assert_("Ana", "holds", "first")
+    with time_limit(60), pytest.raises(KeyboardInterrupt), memory._database.reading() as db:
+        threading.Timer(0.05, cancel_reads).start()
+        db.rows("SELECT sum(hash(a.range, b.range)) FROM range(1000000) a, range(1000000) b")
+    assert notes(memory) == ["first"]
