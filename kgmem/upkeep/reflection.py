@@ -9,6 +9,7 @@ from kgmem.model import Claim
 from kgmem.models.llm import Llm
 from kgmem.reads.memories import Item
 from kgmem.store.catalog import Catalog
+from kgmem.text.proposals import CATEGORIES
 from kgmem.upkeep.findings import Finding
 from kgmem.upkeep.words import prompt, shortened, themes
 from kgmem.values import entity_key
@@ -132,8 +133,9 @@ def _themes(items: Sequence[Item], _: Catalog) -> Patterns:
 
 
 def _tags(items: Sequence[Item], _: Catalog) -> Patterns:
-    """A category or tag that many memories were filed under."""
-    for name, group in _grouped(items, lambda item: {item.details.category, *item.details.tags} - {None}).items():
+    """A tag, or a category of the user's own, that many memories were filed under."""
+    filed = _grouped(items, lambda item: {item.details.category, *item.details.tags} - {None, *CATEGORIES})
+    for name, group in filed.items():
         yield f"{len(group)} memories are filed under {name}: {_some([item.text for item in group])}.", group
 
 

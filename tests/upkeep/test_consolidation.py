@@ -82,6 +82,7 @@ def test_a_summary_derives_from_its_premises_and_goes_with_them(memory):
     assert memory.show(row["id"])[0]["origin"] == "automatic"
     assert [hit.id for hit in memory.search("force-push", kinds="summary")] == [row["id"]]
     assert memory.recall("never force-push").context.count("force-push") == 1
+    assert memory.primer().count("force-push") == 1
 
     memory.query(f"retract #{first}")
     assert [own["id"] for own in memory.list()] == [second]
