@@ -244,7 +244,9 @@ class Transaction:
         ):
             return
         timeline = self._draft.batch.projector.timeline(Slot(catalog.root(claim.subject.key), claim.predicate))
-        if any(start < end and stop == FOREVER for start, stop in timeline.holds(catalog.root(claim.value.key))):
+        value = catalog.root(claim.value.key)
+        is_open = any(other.end == FOREVER and not other.denial for other in timeline.claims_of(value))
+        if is_open and any(start < end and stop == FOREVER for start, stop in timeline.holds(value)):
             self._draft.notes.append(
                 f"{claim.value.text} still holds after {format_instant(end)}, because an open claim says so. "
                 f"To end it, deny it from {format_instant(end)}."

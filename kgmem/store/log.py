@@ -13,6 +13,7 @@ from kgmem.store.connection import Connection, Row, among
 # Raised whenever the same log would resolve to other versions or edges.
 RESOLVER = 1
 PAGE = 20_000
+_SALT_BYTES = 16
 
 
 class Head(NamedTuple):
@@ -82,7 +83,9 @@ def append(db: Connection, entry: Head, records: Sequence[Record]) -> Head:
 
     def digests() -> Iterator[str]:
         for first in range(0, len(records), PAGE):
-            rows = list(map(_sealed, records[first : first + PAGE]))
+            page = records[first : first + PAGE]
+            salts = os.urandom(_SALT_BYTES * len(page)).hex(" ", _SALT_BYTES).split()
+            rows = list(map(_sealed, page, salts))
             db.insert("log", rows)
             yield from (row[5] for row in rows)
 
@@ -92,8 +95,8 @@ def append(db: Connection, entry: Head, records: Sequence[Record]) -> Head:
     return entry
 
 
-def _sealed(record: Record) -> Row:
-    salt, body = os.urandom(16).hex(), codec.encode(record)
+def _sealed(record: Record, salt: str) -> Row:
+    body = codec.encode(record)
     return row_of(record, body, salt, digest_of(salt, codec.kind_of(record), body))
 
 

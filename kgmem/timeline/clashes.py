@@ -43,10 +43,10 @@ def affected(line: Line, changed: Sequence[Evidence]) -> Iterator[Evidence]:
     """The claims whose edges may alter when these come or go."""
     lowest: dict[int, tuple[list[Evidence], tuple[int, int]]] = {}
     for claim in sorted(changed, key=_RANK):
-        yield claim
-        yield from filter(claim.clashes, _opposed(line, claim))
-        if line.competes(claim):
-            cluster = line.track.cluster_at(claim.start)
+        cluster = line.track.cluster_at(claim.start) if line.competes(claim) else []
+        if line.denials or cluster != [claim]:
+            yield claim
+            yield from filter(claim.clashes, _opposed(line, claim))
             lowest.setdefault(id(cluster), (cluster, claim.rank))
     for cluster, rank in lowest.values():
         yield from (claim for claim in cluster if claim.rank > rank)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from operator import attrgetter
 
 from kgmem.model import Version
 from kgmem.timeline.evidence import Evidence
@@ -10,6 +10,8 @@ from kgmem.timeline.line import END, FRESHNESS, START, Line
 
 # How many versions back a new value of a `many` slot looks for one that still holds.
 EXTEND_REACH = 32
+# The order in which versions join a slot.
+joining = attrgetter("start", "claim")
 
 
 def superseded(line: Line, claim: Evidence, versions: Iterable[Version], live: Mapping[int, Evidence]) -> Iterator[int]:
@@ -52,10 +54,11 @@ def extended(order: list[Version], version: Version) -> Iterator[int]:
     """The claim of the value that joined a `many` slot last before this one, and still holds."""
     at = bisect_left(order, joining(version), key=joining)
     earlier = order[max(0, at - EXTEND_REACH) : at]
-    if not any(other.value == version.value and other.end == version.start for other in earlier):
-        holding = (other.claim for other in reversed(earlier) if other.end > version.start)
-        yield from islice(holding, 1)
-
-
-def joining(version: Version) -> tuple[int, int]:
-    return version.start, version.claim
+    holding = None
+    for other in earlier:
+        if other.end > version.start:
+            holding = other
+        elif other.end == version.start and other.value == version.value:
+            return  # It did not join: only whether it is disputed changed.
+    if holding:
+        yield holding.claim

@@ -7,7 +7,7 @@ from operator import attrgetter, itemgetter
 
 from kgmem.model import Version
 from kgmem.periods import FOREVER
-from kgmem.timeline.evidence import Evidence, Span, joined
+from kgmem.timeline.evidence import Evidence, Span
 from kgmem.timeline.rule import Pick, sweep
 from kgmem.timeline.track import Track
 
@@ -61,12 +61,22 @@ class Line:
             winner = sweep(self.lane(value), instant, instant + 1)[0].winner
         return winner if winner and winner.denial else None
 
+    def resolve_if_alone(self) -> Version | None:
+        """Most lines only ever have one assertion, which holds for just the time that it states."""
+        if self.versions or self.denials or self.fillers or len(self.assertions) != 1:
+            return None
+        ((value, claims),) = self.assertions.items()
+        if len(claims) > 1 or not value:
+            return None
+        self.versions.append(Version(claims[0].start, claims[0].end, value, value in self.contested, claims[0].id))
+        return self.versions[0]
+
     def resolve(self, spans: list[Span], live: Mapping[int, Evidence]) -> tuple[set[Version], set[Version]]:
-        """Bring the versions up to date over some stretches. Returns those that opened and those that closed."""
+        """Bring the versions up to date over some ordered stretches. Returns those opened and those closed."""
         opened: set[Version] = set()
         closed: set[Version] = set()
         kept: dict[tuple[int, str], int] = {}
-        for start, end in joined(spans):
+        for start, end in spans:
             first = bisect_left(self.versions, start, key=END)
             stop = bisect_right(self.versions, end, key=START)
             old = self.versions[first:stop]

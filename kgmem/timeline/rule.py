@@ -25,12 +25,15 @@ def sweep(claims: Sequence[Evidence], start: int, end: int) -> list[Pick]:
     """Picks that cover all the time from `start` to `end`, in order."""
     if not claims:
         return [Pick(start, end, None)]
-    if len(claims) == 1:
-        only = claims[0]
-        first, last = min(max(only.start, start), end), max(min(only.end, end), start)
-        picks = [Pick(start, first, None), Pick(first, last, only), Pick(last, end, None)]
-        return [pick for pick in picks if pick.start < pick.end]
-    picks = []
+    # In a plain series the newest claim covers the whole stretch, and is later in every way than those it follows.
+    newest = claims[-1]
+    if (
+        newest.start <= start
+        and end <= newest.end
+        and all(c.vouched < newest.start and not c.overwrite for c in claims[:-1])
+    ):
+        return [Pick(start, end, newest)]
+    picks: list[Pick] = []
     for first, last, floor in _floors(claims, start, end):
         for pick in _contest([claim for claim in claims if claim.id >= floor and claim.end > first], first, last):
             if picks and picks[-1][2:] == pick[2:]:

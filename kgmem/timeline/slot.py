@@ -88,6 +88,8 @@ class Timeline:
         for key in self._lines if refill else ():
             touched.setdefault(key, ([], []))[1].append((BEGINNING, FOREVER))
         due: set[_Key] = set()
+        # A version whose claim has gone needs another, which is chosen where the version starts.
+        orphaned = [(v.start, v.start + 1) for claim in removed for v in self._cited.get(claim.id, ())]
         for key, (changed, spans) in touched.items():
             line = self._lines[key]
             line.contested = contested
@@ -96,13 +98,17 @@ class Timeline:
                 continue
             if line.fillers:
                 line.fillers = {c: derived[c.id] if c.premises else [(c.start, c.end)] for c in line.fillers}
-            spans += [(v.start, v.start + 1) for claim in removed for v in self._cited.get(claim.id, ())]
-            opened, closed = line.resolve(spans, self.claims)
+            if not removed and (only := line.resolve_if_alone()):
+                opened, closed = {only}, set[Version]()
+            else:
+                spans = joined([*spans, *orphaned])
+                opened, closed = line.resolve(spans, self.claims)
+                due.update(self._due(line, changed, spans, opened | closed))
             self._note(opened, closed)
             changes.opened += opened
             changes.closed += closed
-            if len(self.claims) + len(removed) > 1:
-                due.update(self._due(line, changed, joined(spans), opened | closed))
+        if self.cardinality == "many" and len(self.claims) + len(removed) > 1:
+            due.update(self._due_to_extend([*changes.opened, *changes.closed]))
         for claim in added:
             if claim.replaces:
                 due.add((claim.id, "UPDATE"))
@@ -177,7 +183,7 @@ class Timeline:
         for claim in changed:
             lane = line.assertions.get(claim.value, [])
             at = bisect_left(lane, FRESHNESS(claim), key=FRESHNESS)
-            yield from ((other.id, "SUPPORT") for other in lane[at : at + 2])
+            yield from ((other.id, "SUPPORT") for other in lane[at : at + 2] if len(lane) > 1 or other is not claim)
         for version in versions:
             lane = line.assertions.get(version.value, [])
             for start, end in spans[
@@ -190,11 +196,6 @@ class Timeline:
                 yield version.claim, "UPDATE"
                 if (at_end := line.version_at(version.end)) is not None:
                     yield line.versions[at_end].claim, "UPDATE"
-            else:
-                at = bisect_left(self._order, edges.joining(version), key=edges.joining)
-                yield from (
-                    (other.claim, "EXTEND") for other in [version, *self._order[at : at + edges.EXTEND_REACH + 1]]
-                )
         if line.denials:
             reach = joined([*spans, *((version.end, version.end) for version in versions)])
             for denial in chain.from_iterable(line.denials.values()):
@@ -202,20 +203,32 @@ class Timeline:
                 if at < len(reach) and reach[at][0] <= denial.vouched + 1:
                     yield denial.id, "UPDATE"
 
+    def _due_to_extend(self, changed: Iterable[Version | Edge]) -> Iterator[_Key]:
+        """The EXTEND edges of the versions that came or went, and of those near enough after them to look back."""
+        reached = 0
+        for place in sorted(edges.joining(row) for row in changed if isinstance(row, Version)):
+            at = bisect_left(self._order, place, key=edges.joining)
+            yield place[1], "EXTEND"
+            yield from (
+                (other.claim, "EXTEND") for other in self._order[max(at, reached) : at + edges.EXTEND_REACH + 1]
+            )
+            reached = at + edges.EXTEND_REACH + 1
+
     def _targets(self, later: int, relation: Relation, ranked: clashes.Ranked) -> Iterator[int]:
         claim = self.claims.get(later)
         if claim is None:
             return
+        versions = self._cited.get(later, ())
+        if relation == "EXTEND":
+            yield from (other for version in versions for other in edges.extended(self._order, version))
+            return
         if relation == "UPDATE":
             yield from claim.replaces
-        versions = self._cited.get(later, ())
         for line in [self._line(claim.value)] if claim.value or self.cardinality == "one" else self._lines.values():
             if relation == "CONTRADICT":
                 yield from clashes.contradicted(line, claim, ranked)
             elif relation == "SUPPORT":
                 yield from edges.supported(line, claim)
-            elif relation == "EXTEND":
-                yield from (other for version in versions for other in edges.extended(self._order, version))
             elif claim.denial:
                 yield from edges.ended(line, claim)
             elif line.is_slot:

@@ -14,7 +14,7 @@ from kgmem.periods import FOREVER
 from kgmem.timeline.evidence import Evidence, Span
 from kgmem.timeline.rule import Pick, sweep
 
-_START = attrgetter("start")
+_START, _LAST = attrgetter("start"), attrgetter("last")
 
 
 @dataclass(slots=True)
@@ -76,8 +76,8 @@ class Track:
         return self._clusters[at + 1].start if at + 1 < len(self._clusters) else FOREVER
 
     def _add(self, claim: Evidence) -> None:
-        first = bisect_left(self._clusters, claim.start, key=attrgetter("last"))
-        stop = self._index(claim.vouched) + 1
+        first = bisect_left(self._clusters, claim.start, key=_LAST)
+        stop = bisect_right(self._clusters, claim.vouched, first, key=_START)
         if first == stop:
             self._clusters.insert(first, _Cluster(claim.start, claim.vouched, [claim]))
             return

@@ -1,0 +1,141 @@
+"""Import, look-ups, hops and single writes, each beside hand-written SQL on the same file."""
+
+import random
+import shutil
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from benchmarks.speed.timing import Figures, seconds, timed
+from kgmem import Entity, Memory
+
+CALLS = 200
+SERIES = 30_000
+AS_OF, KNOWN_AT = "2016-06-30", "2024-06-30"
+VALID, KNOWN = (int(datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp() * 1e6) for day in (AS_OF, KNOWN_AT))
+OPEN = 2**61
+TX = f"(SELECT max(tx) FROM transactions WHERE recorded <= {KNOWN})"
+BELIEVED = f"tx_from <= {TX} AND tx_to > {TX}"
+HOLDING = f"{BELIEVED} AND valid_from <= {VALID} AND valid_to > {VALID}"
+
+
+def write_claims(path: Path, size: int) -> None:
+    """Ten claims for each person, all of them edges: three homes, two jobs and five acquaintances."""
+    rng, people = random.Random(1), size // 10
+    with path.open("w") as file:
+        file.write("subject,predicate,object,valid_from,recorded\n")
+        for at in rng.sample(range(size), size):
+            person, kind = divmod(at, 10)
+            if kind < 5:
+                predicate, value = "knows", f"p{rng.randrange(people)}"
+            else:
+                predicate, value = ("lives_in" if kind < 8 else "works_at"), f"place{rng.randrange(2000)}"
+            start = date(2000, 1, 1) + timedelta(rng.randrange(7300))
+            file.write(f"p{person},{predicate},{value},{start},2024-{1 + person % 8:02d}-01\n")
+
+
+def load(store: Path, claims: Path) -> Figures:
+    shutil.rmtree(store, ignore_errors=True)
+
+    def run() -> None:
+        with Memory(store) as memory:
+            memory.import_file(claims)
+
+    return {"seconds": seconds(run)}
+
+
+def look_up(store: Path, size: int) -> Figures:
+    rng = random.Random(2)
+    people = [f"p{rng.randrange(size // 80) * 8}" for _ in range(CALLS)]
+    clocks = f"as-of {AS_OF} known-at {KNOWN_AT}"
+    with Memory(store) as memory:
+        ours = {
+            "find": lambda who: memory.query(f"find $who ?predicate ?value {clocks}", who=who),
+            "history": lambda who: memory.history(who, known_at=KNOWN_AT),
+            "profile": lambda who: memory.profile(who, as_of=AS_OF, known_at=KNOWN_AT),
+            "hops": lambda who: memory.query(f"find $who knows{{1,3}} ?other {clocks}", who=who),
+        }
+        figures = {name: {"kgmem": timed(call, people)} for name, call in ours.items()}
+        expected = {name: [len(call(who)) for who in people[:20]] for name, call in ours.items()}
+    with duckdb.connect(store / "default.duckdb", read_only=True) as db:
+        for style, floors in (("plain", _floors(db, False)), ("tuned", _floors(db, True))):
+            for name, call in floors.items():
+                if [len(call(who)) for who in people[:20]] != expected[name]:
+                    raise SystemExit(f"The {style} SQL for {name} gives other rows than kgmem.")
+                figures[name][style] = timed(call, people)
+    return figures
+
+
+def _floors(db: Any, tuned: bool) -> dict[str, Any]:
+    """Plain SQL filters the table. Tuned SQL tests the subject alone first, which lets DuckDB use its index."""
+
+    def rows(subjects: Any, columns: str, condition: str) -> list[Any]:
+        among = f"subject IN ({', '.join('?' * len(subjects))})"
+        if not tuned:
+            return db.execute(f"SELECT {columns} FROM versions WHERE {among} AND {condition}", [*subjects]).fetchall()
+        own = f"WITH own AS MATERIALIZED (SELECT * FROM versions WHERE {among})"
+        return db.execute(f"{own} SELECT {columns} FROM own WHERE {condition}", [*subjects]).fetchall()
+
+    def hops(who: str) -> set[str]:
+        reached: set[str] = set()
+        frontier = {f"@{who}"}
+        for _ in range(3):
+            frontier = (
+                {key for (key,) in rows(frontier, "value", f"predicate = 'knows' AND {HOLDING}")} if frontier else set()
+            )
+            reached |= frontier
+        return reached
+
+    version = "predicate, value_name, valid_from, valid_to, disputed, claim"
+    return {
+        "find": lambda who: rows([f"@{who}"], "predicate, value_name", HOLDING),
+        "history": lambda who: rows([f"@{who}"], version, f"{BELIEVED} ORDER BY valid_from"),
+        "profile": lambda who: rows([f"@{who}"], f"{version}, confidence", f"{HOLDING} ORDER BY predicate"),
+        "hops": hops,
+    }
+
+
+def write(store: Path, size: int) -> Figures:
+    """Each write moves somebody: it reads the slot, logs a claim, closes a version, and adds two and an edge."""
+    people = [f"p{at}" for at in random.Random(3).sample(range(size // 10), CALLS)]
+    copy = store.with_name("copy")
+    shutil.rmtree(copy, ignore_errors=True)
+    shutil.copytree(store, copy)
+    with Memory(copy) as memory:
+
+        def move(who: str, start: date = date(2024, 1, 1)) -> None:
+            with memory.transaction() as tx:
+                tx.assert_(who, "lives_in", Entity(f"place{start.toordinal() % 2000}"), from_=start)
+
+        figures = {"kgmem": timed(move, people)}
+        with memory.transaction() as tx:
+            for day in range(SERIES):
+                tx.assert_("nomad", "lives_in", Entity(f"place{day % 2000}"), from_=date(1900, 1, 1) + timedelta(day))
+        days = [date(1900, 1, 1) + timedelta(day) for day in random.Random(4).sample(range(SERIES), CALLS)]
+        figures["series"] = timed(lambda day: move("nomad", day), days)
+    with duckdb.connect(copy / "default.duckdb") as db:
+        figures["tuned"] = timed(lambda who: _move_by_hand(db, f"@{who}"), people)
+    shutil.rmtree(copy)
+    return figures
+
+
+def _move_by_hand(db: Any, key: str) -> None:
+    def own(table: str, condition: str = "true") -> list[Any]:
+        found = f"WITH own AS MATERIALIZED (SELECT * FROM {table} WHERE subject = ?) SELECT * FROM own"
+        return db.execute(f"{found} WHERE predicate = 'lives_in' AND {condition}", [key]).fetchall()
+
+    def insert(table: str, *rows: Any) -> None:
+        marks = ", ".join(f"({', '.join('?' * len(row))})" for row in rows)
+        db.execute(f"INSERT INTO {table} VALUES {marks}", [cell for row in rows for cell in row])
+
+    db.execute("BEGIN")
+    db.execute("SELECT name FROM entities WHERE key IN (?, ?)", [key, "@place1"]).fetchall()
+    claims, versions, edges = own("log"), own("versions", f"tx_to = {OPEN}"), own("edges", f"tx_to = {OPEN}")
+    insert("log", claims[0])
+    insert("transactions", (0, 0, 0, True, 1, 0, 0, "0" * 64))
+    insert("versions", versions[0], versions[-1])
+    insert("edges", edges[0])
+    db.execute("UPDATE versions SET tx_to = 0 WHERE id = ?", [versions[0][-3]])
+    db.execute("COMMIT")
