@@ -1,7 +1,6 @@
 """A corpus on disk, for a quick start. The files are disposable: any doubt about them, and the log is read instead."""
 
 import json
-import shutil
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -18,15 +17,14 @@ def save(corpus: Corpus, model: str, folder: Path) -> None:
     """The manifest goes first and comes back last, so that a crash leaves no index rather than a wrong one."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name in (_MANIFEST, _GRAPH):
-            (folder / name).unlink(missing_ok=True)
+        _remove(folder)
         np.savez(folder / _COLUMNS, allow_pickle=False, **corpus.dump())
         if corpus.vectors.linked:
             corpus.vectors.save_graph(folder / _GRAPH)
         (folder / _MANIFEST).write_text(json.dumps(_manifest(model, folder)))
     except OSError:
         # A full disk has better uses for the room.
-        shutil.rmtree(folder, ignore_errors=True)
+        _remove(folder)
 
 
 def load(model: str, folder: Path) -> Corpus | None:
@@ -40,6 +38,12 @@ def load(model: str, folder: Path) -> Corpus | None:
                 corpus.vectors.load_graph(folder / _GRAPH)
             return corpus
     return None
+
+
+def _remove(folder: Path) -> None:
+    for name in (_MANIFEST, _COLUMNS, _GRAPH):
+        with suppress(OSError):
+            (folder / name).unlink()
 
 
 def _manifest(model: str, folder: Path) -> dict[str, object]:

@@ -10,6 +10,7 @@ from kgmem.index.columns import Array, Arrays, Table, best, grown
 GRAPH_FROM = 5000  # vectors; below this a scan is as quick as the graph
 _COARSE_FROM = 400_000  # vectors; from here a number takes one byte, since the graph holds a full copy too
 _SCANS_PER_STEP = 8  # how many vectors a scan covers in the time that the graph takes to return one
+_LEAST_EFFORT = 200  # what it takes to find 99 in 100 of the nearest among real sentences
 _CHUNK = 512  # vectors; what fits the processor's cache
 _SAMPLE = 256
 
@@ -83,7 +84,7 @@ class Vectors:
         """The nearest of `labels`, for which `allowed` is the mask. All have a vector."""
         share = len(labels) / max(self.count, 1)
         # Asking the graph for more and dropping what is hidden beats its own filter, which calls Python at each step.
-        asked = max(int(1.2 * count / max(share, 1e-9)), 80)
+        asked = max(int(1.5 * count / max(share, 1e-9)), _LEAST_EFFORT)
         while self._graph and asked * _SCANS_PER_STEP < min(len(labels), self.linked):
             self._graph.set_ef(asked)
             try:
@@ -108,9 +109,10 @@ class Vectors:
         elif self._graph.get_max_elements() < len(self._matrix):
             self._graph.resize_index(len(self._matrix))
         labels = np.flatnonzero((self.labels.scale > 0) & ~self.labels.linked)[:most]
+        if len(labels):
+            self._graph.add_items(self.get(labels), labels)
         self.labels.linked[labels] = True
-        self._graph.add_items(self.get(labels), labels)
-        self.linked += len(labels)
+        self.linked = int(np.count_nonzero(self.labels.linked))
         return len(labels)
 
     def dump(self) -> Arrays:

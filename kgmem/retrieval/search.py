@@ -1,5 +1,6 @@
 """One search: from a question and a scope to the best hits."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -31,6 +32,7 @@ class Search:
     reranker: str
     notes: list[str] = field(default_factory=list)
     vector: Array | None = None
+    _cosines: dict[int, float] = field(default_factory=dict)  # of rows that have no stored vector
 
     def hits(self, top_k: int, keep: Callable[[Hit], bool] | None = None) -> list[Hit]:
         """The best hits that pass the options and `keep`. It looks deeper until it has enough or has seen all."""
@@ -42,7 +44,9 @@ class Search:
         tests = [test for test in (self.options.where, keep) if test]
         depth = max(top_k + top_k // 2, _SMALL_DEPTH if len(scope.labels) < GRAPH_FROM else _DEPTH)
         while ranking := rank(self.question, vectors, scope, self.options.weights, self.valid, depth):
-            passing = (hit for hit in self._in_order(self._reranked(ranking)) if all(test(hit) for test in tests))
+            passing = (
+                hit for hit in self._in_order(self._reranked(ranking), top_k) if all(test(hit) for test in tests)
+            )
             hits = list(islice(passing, top_k))
             cosines = ranking.matches.cosine
             rest_too_far = threshold is not None and np.count_nonzero(cosines >= threshold) < depth // 4
@@ -58,14 +62,18 @@ class Search:
             self.notes.append(f"Matched by keyword only. {error}")
             return [None] * len(texts)
 
-    def _in_order(self, ranking: Ranking) -> Iterator[Hit]:
+    def _in_order(self, ranking: Ranking, top_k: int) -> Iterator[Hit]:
         matches, threshold = ranking.matches, self.options.threshold
         names, table = list(ranking.parts), np.array(list(ranking.parts.values())).T
         seen = set()
-        for at in np.lexsort((-matches.units, -ranking.scores)).tolist():
+        order = np.lexsort((-matches.units, -ranking.scores))
+        for place, at in enumerate(order.tolist()):
             similarity = float(matches.cosine[at])
-            if similarity != similarity:
-                similarity = self._cosine(self.keeper.corpus.texts[matches.row[at]].strip())
+            if math.isnan(similarity):
+                if matches.row[at] not in self._cosines:
+                    ahead = order[place : place - place % top_k + top_k]
+                    self._measure(matches.row[ahead[np.isnan(matches.cosine[ahead])]].tolist())
+                similarity = self._cosines[matches.row[at]]
             if threshold is not None and self.vector is not None and similarity < threshold:
                 continue
             row, version = self.presenter.identity(int(matches.units[at]))
@@ -76,10 +84,13 @@ class Search:
                 if hit.text:
                     yield hit
 
-    def _cosine(self, text: str) -> float:
-        """Of a text that has no stored vector."""
-        vector = self._embedded([text])[0] if text and self.vector is not None else None
-        return 0.0 if vector is None or self.vector is None else float(vector @ self.vector)
+    def _measure(self, rows: list[int]) -> None:
+        """Embed rows that keywords alone found, in one call, for the sake of their cosines."""
+        self._cosines.update(dict.fromkeys(rows, 0.0))
+        texts = {row: text for row in rows if (text := self.keeper.corpus.texts[row].strip())}
+        if texts and self.vector is not None:
+            for row, vector in zip(texts, self._embedded(list(texts.values())), strict=True):
+                self._cosines[row] = 0.0 if vector is None else float(vector @ self.vector)
 
     def _reranked(self, ranking: Ranking) -> Ranking:
         if not self.reranker or "reranker" in self.options.weights.without:
