@@ -33,7 +33,8 @@ def in_words(receipt: Receipt) -> str:
     counts.update(f"{edge.relation} edge" for edge in receipt.edges)
     counts["retraction"] = len(receipt.retracted)
     stored = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
-    sentences = ["Nothing changed." if receipt.tx is None else f"Stored {stored or 'the change'} (tx:{receipt.tx})."]
+    done = f"Stored {stored}" if stored else "Done"
+    sentences = ["Nothing changed." if receipt.tx is None else f"{done} (tx:{receipt.tx})."]
     if receipt.repeats:
         sentences.append(f"Skipped {counted(receipt.repeats, 'message')} already there.")
     if receipt.pending:

@@ -104,7 +104,8 @@ def write_table(result: Result, stream: IO[str]) -> None:
     columns = [_column(name, [row[name] for row in result.rows]) for name in result.columns]
     width = width_of(stream)
     kept = _fitted(columns, width) if width else columns
-    if len(kept) < len(columns) and len(result) == 1:
+    hidden = [column.name for column in columns if column not in kept and not column.blank]
+    if hidden and len(result) == 1:
         write_records(result, stream)
         return
     if not width:
@@ -119,7 +120,7 @@ def write_table(result: Result, stream: IO[str]) -> None:
     for cells in zip(*(column.cells for column in kept), strict=True):
         parts = [wrapped(cell, c.width) if width else [cell] for cell, c in zip(cells, kept, strict=True)]
         stream.writelines(line(part) + "\n" for part in zip_longest(*parts, fillvalue=""))
-    if hidden := [column.name for column in columns if column not in kept and not column.blank]:
+    if hidden:
         print(styled(f"No room for {', '.join(hidden)}: the format `records` has all.", "dim", stream), file=stream)
 
 

@@ -190,6 +190,10 @@ def test_primer_pin_stats_config_and_reembed(story, tmp_path, monkeypatch):
     story("pin", id)
     story("primer", "--about", "Ana")
     assert "6400" in (tmp_path / "MEMORY.md").read_text()
+    story("primer", "--about", "Ana", "--as-of", "2020")
+    (tmp_path / "MEMORY.md").write_text("# Memory\n\nMy own notes.")
+    assert "not a primer" in story("primer", "--about", "Ana", status=1).err
+    assert "own notes" in (tmp_path / "MEMORY.md").read_text()
     assert {row["name"]: row["count"] for row in story.rows("stats")}["event"] == 1
     monkeypatch.setenv("KGMEM_LOCK_TIMEOUT", "5")
     assert [row["setting"] for row in story.rows("config") if row["origin"] == "environment"] == ["lock_timeout"]

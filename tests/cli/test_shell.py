@@ -123,6 +123,7 @@ def test_when_enter_runs(text, ready):
         ("find @Ana lives_in ?city | where ?", ["?city"]),
         ("audit Ana | sort rec", ["recorded_from", "recorded_to"]),
         ("find ?a salary ?p | summarize av", ["avg("]),
+        ("audit | where ret", ["retracted"]),
         ('remember "hi', []),
         ("-- hi", []),
         ("\\fo", ["\\format"]),

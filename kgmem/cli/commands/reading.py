@@ -1,6 +1,8 @@
 """Commands that only read."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from kgmem import limits
@@ -10,11 +12,13 @@ from kgmem.cli.options import CLOCKS, NAME, OUTPUT, READ
 from kgmem.cli.progress import progress
 from kgmem.cli.registry import Group, Option, repeated, switch
 from kgmem.cli.terminal import note, say
+from kgmem.errors import KgmemError
 from kgmem.exchange.controls import without_controls
 from kgmem.exchange.graphs import GRAPH_FORMATS, graph_text
 
 group = Group("Reading")
 
+_PRIMER = "MEMORY.md"
 _QUESTION = Option("question", "a question, or some words", metavar="TEXT")
 _FILTERS = (
     repeated("--kind", "KIND", "only fact, event, message, summary or insight", dest="kinds"),
@@ -76,10 +80,23 @@ def recall(call: Call, question: str, **options: Any) -> None:
     example="-o -",
 )
 def primer(call: Call, output: str | None, **options: Any) -> None:
-    """Write MEMORY.md, for an agent to read as it starts work."""
+    """Write MEMORY.md, for an agent to read as it starts work.
+
+    It replaces an earlier primer, but no other MEMORY.md unless -o names it.
+    """
     with call.existing() as memory:
         text = without_controls(memory.primer(**options)).rstrip("\n") + "\n"
-        write_output(text, output or "MEMORY.md", memory)
+        if output is None and _holds_other_text(Path(_PRIMER), text):
+            raise KgmemError(
+                f"{_PRIMER} is there, and is not a primer. Give -o {_PRIMER} to replace it, or another name."
+            )
+        write_output(text, output or _PRIMER, memory)
+
+
+def _holds_other_text(path: Path, primer: str) -> bool:
+    """Agents and people keep notes of their own under this name. Every primer opens alike, up to its date."""
+    there = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    return bool(there.strip()) and not there.startswith(re.split(r"\d", primer, maxsplit=1)[0])
 
 
 @group.command(*READ)

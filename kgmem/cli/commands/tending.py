@@ -1,14 +1,25 @@
 """Commands that keep a collection in shape."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from kgmem.cli.call import Call, require
 from kgmem.cli.options import DRY_RUN, FORMAT, READ
 from kgmem.cli.progress import progress
 from kgmem.cli.registry import Group, Option
-from kgmem.cli.terminal import counted, say
+from kgmem.cli.terminal import counted, note, say
+from kgmem.results import Result
+
+if TYPE_CHECKING:
+    from kgmem.memory import Memory
 
 group = Group("Upkeep")
+
+
+def _show(call: Call, label: str, work: Callable[["Memory"], Result]) -> None:
+    with call.existing() as memory, progress(label):
+        result = work(memory)
+    call.show(result)
 
 
 @group.command(
@@ -19,8 +30,7 @@ group = Group("Upkeep")
 )
 def decay(call: Call, **options: Any) -> None:
     """Lower salience, so that faded temporary memories leave recall."""
-    with call.existing() as memory:
-        call.show(memory.decay(**options))
+    _show(call, "Decaying", lambda memory: memory.decay(**options))
 
 
 @group.command(
@@ -31,10 +41,7 @@ def decay(call: Call, **options: Any) -> None:
 )
 def consolidate(call: Call, **options: Any) -> None:
     """Fold near-repeats into summaries."""
-    with call.existing() as memory:
-        with progress("Consolidating"):
-            summaries = memory.consolidate(**options)
-        call.show(summaries)
+    _show(call, "Consolidating", lambda memory: memory.consolidate(**options))
 
 
 @group.command(
@@ -45,19 +52,13 @@ def consolidate(call: Call, **options: Any) -> None:
 )
 def reflect(call: Call, **options: Any) -> None:
     """Write insights from the latest memories."""
-    with call.existing() as memory:
-        with progress("Reflecting"):
-            insights = memory.reflect(**options)
-        call.show(insights)
+    _show(call, "Reflecting", lambda memory: memory.reflect(**options))
 
 
 @group.command(Option("session", "the conversation", metavar="SESSION"), DRY_RUN, FORMAT, example="main")
 def summarize(call: Call, **options: Any) -> None:
     """Write a summary of one conversation."""
-    with call.existing() as memory:
-        with progress("Summarising"):
-            summaries = memory.summarize(**options)
-        call.show(summaries)
+    _show(call, "Summarising", lambda memory: memory.summarize(**options))
 
 
 @group.command(Option("--embedder", "move the collection to this one, named as in the settings", metavar="NAME"))
@@ -69,22 +70,20 @@ def reembed(call: Call, embedder: str | None) -> None:
     with call.existing() as memory, progress("Embedding") as report:
         count = memory.reembed(embedder, progress=report)
     say(f"Embedded {counted(count, 'text')}.")
+    if embedder not in (None, memory.settings.embedder):
+        note(f'To search it, put embedder = "{embedder}" in the store\'s settings.toml, or set KGMEM_EMBEDDER.')
 
 
 @group.command(FORMAT)
 def verify(call: Call) -> None:
     """Check the hash chain, and replay the log against the stored rows."""
-    with call.existing() as memory:
-        with progress("Verifying"):
-            outcome = memory.verify()
-        call.show(outcome)
+    _show(call, "Verifying", lambda memory: memory.verify())
 
 
 @group.command(*READ)
 def stats(call: Call, **clocks: Any) -> None:
     """Count the memories by kind, category and state."""
-    with call.existing() as memory:
-        call.show(memory.stats(**clocks).result())
+    _show(call, "Counting", lambda memory: memory.stats(**clocks).result())
 
 
 @group.command(FORMAT)

@@ -1,11 +1,12 @@
 """Completes keywords, entities, predicates, variables and columns, from what the grammar allows next."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
+from lark import Token
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
@@ -17,7 +18,9 @@ from kgmem.cli.table import shown
 from kgmem.errors import KgmemError
 from kgmem.language.parser import KEYWORDS, expected, tokens
 from kgmem.language.reading import COLUMNS
+from kgmem.periods import Clocks
 from kgmem.store.expressions import FUNCTION_NAMES
+from kgmem.store.whole_audit import whole_audit
 
 _LOOKED_AT = 5000  # characters before the cursor; past that a keystroke would lag
 _PARTIAL = re.compile(r'@"[^"\n]*\Z|(?<![\w@?$#-])[@?]?(?:\w[\w-]*)?\Z')
@@ -50,7 +53,7 @@ def wanted(text: str) -> Wanted:
     names = [str(token) for token in statement if token.type == "VARIABLE"] if "VARIABLE" in allowed else []
     computing = piped and {"LPAR", "NAME"} <= allowed
     if computing:
-        names += COLUMNS.get(statement[0].lower(), ())
+        names += _columns(statement)
         names += ("valid_from", "valid_to") if any(token.type in ("EVER", "DURING") for token in statement) else ()
         names += (str(name) for sign, name in pairwise(statement) if sign.type == "_AS")
     return Wanted(
@@ -61,6 +64,13 @@ def wanted(text: str) -> Wanted:
         entity="ENTITY" in allowed and not word.startswith("?") and (word.startswith("@") or not piped),
         predicate="QUOTED_NAME" in allowed and not piped,
     )
+
+
+def _columns(statement: Sequence[Token]) -> Iterable[str]:
+    """Those of a statement's source. An audit with no name has its own."""
+    if statement[0].type == "AUDIT" and statement[1].type in ("VBAR", "AS_OF", "KNOWN_AT", "DURING", "EVER"):
+        return whole_audit(Clocks(0, 0, 0), None).columns
+    return COLUMNS.get(statement[0].lower(), ())
 
 
 def entity_literal(name: str) -> str:
