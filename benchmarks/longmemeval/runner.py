@@ -36,6 +36,7 @@ def parser_for(name: str) -> argparse.ArgumentParser:
     )
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth history")
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS, help="the parts to rank without, in turn")
     parser.add_argument("--reranker", default="", metavar="MODEL", help="also rank with this cross-encoder")
     parser.add_argument("--keep-stores", action="store_true", help="keep each history's store, and use it next time")
     return parser
@@ -64,7 +65,7 @@ def retrieve(case: Case, options: argparse.Namespace) -> list[Row]:
         for question in case.questions:
             scores = {"kgmem": _search(memory, question) | _recall(memory, question, case)}
             scores |= {name: score(question, ranked) for name, ranked in baselines.rankings(question.text).items()}
-            scores |= {f"without {part}": _search(memory, question, part) for part in PARTS}
+            scores |= {f"without {part}": _search(memory, question, part) for part in options.parts}
             rows.append({"id": question.id, "kind": question.kind, "scores": scores})
         if options.reranker:
             memory.close()
