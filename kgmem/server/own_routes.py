@@ -104,7 +104,7 @@ def edit(id: MemoryId, asked: requests.Edit, caller: Caller) -> Written:
 
 @router.post("/memories/{id}/confirm")
 def confirm(id: MemoryId, asked: Scoped, caller: Caller) -> Written:
-    """Say that a memory still holds."""
+    """Say that a stale memory still holds, now that its files have changed."""
     with caller.writing(asked) as memory:
         return Written.of(memory.confirm(id))
 

@@ -220,7 +220,7 @@ def _remembered(row: Row) -> dict[str, Any]:
 
 
 def _dated(row: Row) -> dict[str, Any]:
-    is_dated = row["kind"] != "message" and row.get("precision") != "heard"
+    is_dated = row["kind"] != "message" and row["precision"] != "heard"
     return {
         **_remembered(row),
         "kind": row["kind"],

@@ -17,6 +17,15 @@ def team(memory):
     return memory
 
 
+@pytest.fixture
+def stale(memory, tmp_path):
+    """The id of a memory whose file has changed."""
+    (file := tmp_path / "notes.txt").write_text("before")
+    (fact,) = memory.add("Mia lives in Rome.", files=[file]).facts
+    file.write_text("after")
+    return fact.id
+
+
 @pytest.fixture(scope="session")
 def running(tmp_path_factory):
     """One server on loopback for all tests, since building its routes takes longer than most of them do."""

@@ -41,7 +41,6 @@ def visit(browser, client):
     page.on("request", lambda request: home not in request.url and faults.append(request.url))
 
     def visited(view=""):
-        page.goto("about:blank")
         page.goto(home + view)
         expect(page.get_by_role("main")).to_have_attribute("aria-busy", "false")
         return page
@@ -106,6 +105,8 @@ def test_the_graph_shows_entities_or_the_five_edges(visit, team):
     drawing = page.locator(".drawing")
     expect(drawing).to_contain_text("Germany")
     expect(drawing).not_to_contain_text("Globex")
+    drawing.get_by_role("link", name="Acme").hover()
+    expect(drawing.locator(".lit")).to_have_text(["Acme based in Berlin", "Noor Haddad works at Acme"])
     page.get_by_role("link", name="Five edges").click()
     expect(drawing).to_contain_text("Ana Ruiz lives in Paris")
     page.get_by_role("link", name=re.compile("^extends")).click()
@@ -131,7 +132,7 @@ def test_a_crowded_graph_has_no_box_on_another(visit, memory):
             )
 
 
-def test_a_memory_is_added_tagged_edited_confirmed_retracted_and_forgotten(visit, memory):
+def test_a_memory_is_added_tagged_edited_retracted_and_forgotten(visit, memory):
     page = visit()
     expect(page.get_by_role("main")).to_contain_text("This collection is empty")
     page.keyboard.press("a")
@@ -144,10 +145,6 @@ def test_a_memory_is_added_tagged_edited_confirmed_retracted_and_forgotten(visit
     press(row, "Edit")
     answer(page, "Save", text="Mia lives in Turin.")
     expect(row).to_contain_text("Mia lives in Turin")
-    before = memory.at().tx
-    press(row, "Confirm")
-    expect(page.locator("#toasts")).to_contain_text("Confirmed")
-    assert memory.at().tx > before
     row.get_by_role("link", name="Mia lives in Turin").click()
     expect(card(page, "Details")).to_be_visible()
     press(page, "Retract")
@@ -157,6 +154,13 @@ def test_a_memory_is_added_tagged_edited_confirmed_retracted_and_forgotten(visit
     expect(page.get_by_role("dialog")).to_contain_text("Turin")
     answer(page, "Forget")
     assert "Turin" not in str(memory.query("search $text ever", text="Mia lives in Turin").rows)
+
+
+def test_a_stale_memory_is_found_and_confirmed(visit, stale):
+    page = visit("#/browse")
+    page.get_by_label("Only stale").check()
+    press(page, "Confirm")
+    expect(page.get_by_role("main")).to_contain_text("No memories here")
 
 
 def test_a_refused_write_keeps_what_was_typed(visit):
@@ -221,8 +225,10 @@ def test_stored_text_stays_text_on_every_page(visit, memory):
         f"memory?id={id}",
         "search?q=bold",
     ]
+    page = visit()
+    main = page.get_by_role("main")
     for view in [*views, f"entity?name={MARKUP}", "console?q=find ?s ?p ?v"]:
-        main = visit(f"#/{view}").get_by_role("main")
+        main.evaluate("(main, view) => { main.replaceChildren(); location.hash = `/${view}`; }", view)
         expect(main).to_contain_text(MARKUP)
         expect(main.locator("img, b, [role=alert]")).to_have_count(0)
 

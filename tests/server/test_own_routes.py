@@ -59,7 +59,7 @@ def test_a_query_is_stopped_at_its_time_limit(client, team, monkeypatch):
         assert (reply.status_code, "limit" in reply.json()["detail"]) == (400, True)
 
 
-def test_a_memory_is_added_tagged_corrected_confirmed_and_forgotten(client, memory):
+def test_a_memory_is_added_tagged_corrected_pinned_and_forgotten(client, memory):
     def shown(id):
         return client.get(f"/api/memories/{id}").json()["rows"][0]
 
@@ -70,7 +70,6 @@ def test_a_memory_is_added_tagged_corrected_confirmed_and_forgotten(client, memo
 
     (new,) = client.patch(f"/api/memories/{old['id']}", json={"text": "Mia lives in Turin."}).json()["facts"]
     assert (shown(old["id"])["status"], new["value"]) == ("retracted", "Turin")
-    assert client.post(f"/api/memories/{new['id']}/confirm", json={}).json()["tx"]
     client.post(f"/api/memories/{new['id']}/pin", json={})
     assert shown(new["id"])["pinned"]
 
@@ -80,6 +79,12 @@ def test_a_memory_is_added_tagged_corrected_confirmed_and_forgotten(client, memo
     assert client.post("/api/forget", json={"entity": "Mia"}).json()["records"] == trial["records"]
     assert not memory.query("find ?who lives_in ?city")
     assert client.get(f"/api/memories/{new['id']}").status_code == 404
+
+
+def test_a_stale_memory_is_listed_until_it_is_confirmed(client, stale):
+    assert [row["id"] for row in client.get("/api/memories?stale=true").json()["rows"]] == [stale]
+    assert client.post(f"/api/memories/{stale}/confirm", json={}).json()["tx"]
+    assert not client.get("/api/memories?stale=true").json()["rows"]
 
 
 @pytest.mark.parametrize("body", [{}, {"id": 1, "entity": "Ana Ruiz"}])

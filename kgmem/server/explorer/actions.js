@@ -22,10 +22,10 @@ export function add() {
   dialog("Add a memory", fields, { label: "Add", act });
 }
 
-/** The buttons for one memory. A message is not a claim, so it cannot be corrected, confirmed or retracted. */
+/** The buttons for a memory. A message is not a claim, so it cannot be corrected or retracted. */
 export function actions(memory, style = "quiet") {
-  const ofClaims = memory.kind === "message" ? {} : { Edit: edit, Confirm: confirm, Retract: retract };
-  const all = { Tag: tag, ...ofClaims, Forget: ({ id }) => forget({ id }) };
+  const ofClaims = memory.kind === "message" ? {} : { Edit: edit, Retract: retract };
+  const all = { ...(memory.stale && { Confirm: confirm }), Tag: tag, ...ofClaims, Forget: ({ id }) => forget({ id }) };
   return el(
     "div",
     { class: "row writes" },

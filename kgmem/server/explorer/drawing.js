@@ -6,7 +6,7 @@ import { shortened } from "./format.js";
 export const WIDTH = 1100;
 export const ROW = 30;
 
-const LETTER = 7.1;
+const LETTER = 7.5;
 
 export function drawing(label, height, ...shapes) {
   const head = {
@@ -26,11 +26,12 @@ export function drawing(label, height, ...shapes) {
   );
 }
 
-/** A labelled box that is a link, centred on x and y. */
-export function box({ x, y, width, label, href, style }) {
+/** A labelled box that is a link, centred on x and y. `onnear` hears when the pointer or the focus comes and goes. */
+export function box({ x, y, width, label, href, style, onnear = () => {} }) {
+  const [enter, leave] = [() => onnear(true), () => onnear(false)];
   return svg(
     "a",
-    { href, class: style },
+    { href, class: style, onpointerenter: enter, onpointerleave: leave, onfocus: enter, onblur: leave },
     svg("title", {}, label),
     svg("rect", { x: x - width / 2, y: y - 12, width, height: 24, rx: 6 }),
     svg("text", { x, y, "text-anchor": "middle" }, shortened(label, Math.floor((width - 10) / LETTER))),

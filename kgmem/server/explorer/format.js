@@ -19,6 +19,10 @@ export function moment(time) {
   return ["00:00", "23:59"].includes(clock) ? day(time) : `${day(time)} ${clock}`;
 }
 
+export function clocksInWords({ as_of, known_at, tx }) {
+  return tx ? `True at ${day(as_of)}, as known at ${moment(known_at)}` : "Before the first write";
+}
+
 export function period({ valid_from: from, valid_to: to }) {
   if (from && to) return `${day(from)} to ${day(to)}`;
   return from ? `from ${day(from)}` : to ? `until ${day(to)}` : "";
@@ -29,7 +33,9 @@ export function count(number, one, many = `${one}s`) {
 }
 
 export function words(predicate) {
-  return (predicate ?? "").replaceAll("_", " ");
+  return (predicate ?? "")
+    .replaceAll("_", " ")
+    .replace(/(?<=[a-z])[A-Z](?![A-Z])/g, (capital) => ` ${capital.toLowerCase()}`);
 }
 
 export function shortened(text, most) {

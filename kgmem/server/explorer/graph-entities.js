@@ -29,7 +29,10 @@ export function entityGraph(centre, first, near, hue) {
   const root = { name: centre, children: branches(centre, first, near) };
   const height = arrange(root);
   const nodes = [root, ...root.children.flatMap((child) => [child, ...child.children])];
-  const branchesDrawn = nodes.flatMap((parent) => parent.children.map((child) => branch(parent, child, near, hue)));
+  const branchesDrawn = nodes.flatMap((parent) =>
+    parent.children.map((child, place) => branch(parent, child, near, hue, parent.children[place - 1])),
+  );
+  const crossings = shortcuts(root, nodes, near, hue);
   const boxes = nodes.map((node) => {
     const href = link(node === root ? "entity" : "graph", { name: node.name });
     return box({
@@ -37,10 +40,18 @@ export function entityGraph(centre, first, near, hue) {
       width: BOX,
       label: node.more ? `${node.more} more` : node.name,
       href,
+      onnear: (isNear) =>
+        crossings.forEach(({ ends, line }) => line.classList.toggle("lit", isNear && ends.includes(node))),
       style: [node === root && "centre", node.more && "more"],
     });
   });
-  return drawing(`The neighbourhood of ${centre}`, height, shortcuts(root, nodes, near, hue), branchesDrawn, boxes);
+  return drawing(
+    `The neighbourhood of ${centre}`,
+    height,
+    crossings.map(({ line }) => line),
+    branchesDrawn,
+    boxes,
+  );
 }
 
 function branches(centre, first, near) {
@@ -81,20 +92,22 @@ function arrange(root) {
   return height;
 }
 
-function branch(parent, child, near, hue) {
+function branch(parent, child, near, hue, above) {
   const side = Math.sign(child.x - parent.x);
   const [from, to] = [parent.x + (side * BOX) / 2, child.x - (side * BOX) / 2];
   const middle = (from + to) / 2;
   const d = `M${from} ${parent.y} C${middle} ${parent.y} ${middle - side * 20} ${child.y} ${to} ${child.y}`;
-  if (child.more) return curve(d, "", hue(), { class: "aside" });
+  if (child.more) return curve(d, "", hue(), { class: "folded" });
   const facts = near.get(parent.name).get(child.name);
   const heads = Object.fromEntries(
     facts.map((fact) => [fact.value === child.name ? "marker-end" : "marker-start", "url(#arrow)"]),
   );
+  // Of a run of branches with one predicate, only the first is named.
+  const repeats = above?.x === child.x && near.get(parent.name).get(above.name)[0].predicate === facts[0].predicate;
   const caption = { x: to - side * 5, y: child.y - 9, class: "caption", "text-anchor": side > 0 ? "end" : "start" };
   return [
     curve(d, told(facts), hue(facts[0].predicate), heads),
-    svg("text", caption, shortened(words(facts[0].predicate), 13)),
+    !repeats && svg("text", caption, shortened(words(facts[0].predicate), 13)),
   ];
 }
 
@@ -102,11 +115,11 @@ function branch(parent, child, near, hue) {
 function shortcuts(root, nodes, near, hue) {
   const others = nodes.filter((node) => node !== root && !node.more);
   return others.flatMap((a, place) =>
-    others.slice(place + 1).map((b) => {
+    others.slice(place + 1).flatMap((b) => {
       const facts = near.get(a.name).get(b.name);
-      if (!facts || a.children.includes(b)) return null;
+      if (!facts || a.children.includes(b)) return [];
       const d = `M${a.x} ${a.y} Q${(a.x + b.x + WIDTH) / 4} ${(a.y + b.y) / 2} ${b.x} ${b.y}`;
-      return curve(d, told(facts), hue(facts[0].predicate), { class: "aside" });
+      return { ends: [a, b], line: curve(d, told(facts), hue(facts[0].predicate), { class: "aside" }) };
     }),
   );
 }

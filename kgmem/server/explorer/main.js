@@ -14,8 +14,8 @@ import { memoryPage } from "./page-memory.js";
 import { overviewPage } from "./page-overview.js";
 import { searchPage } from "./page-search.js";
 import { troublePage } from "./page-trouble.js";
-import { spanOf } from "./scale.js";
 import { startShortcuts } from "./shortcuts.js";
+import { wholeSpan } from "./spans.js";
 import { startTheme } from "./theme.js";
 import { current, go, link } from "./view.js";
 
@@ -43,7 +43,6 @@ const main = document.querySelector("main");
 const [question, collections, menu] = ["question", "collection", "pages"].map((id) => document.getElementById(id));
 let turn = 0;
 let place;
-let whole = {};
 
 async function draw() {
   const view = current();
@@ -68,15 +67,6 @@ async function load(view) {
   const clocks = await get("clocks");
   const page = await PAGES.get(view.page)(view, clocks).catch(troublePage);
   return { ...page, clocks, span: page.span ?? (await wholeSpan(view, clocks)) };
-}
-
-/** The valid time that the collection has facts in, asked for again only after a write. */
-async function wholeSpan({ collection }, { last_tx }) {
-  if (whole.collection !== collection || whole.last_tx !== last_tx) {
-    const { earliest, latest } = await get("stats", NO_CLOCKS);
-    whole = { collection, last_tx, span: spanOf([earliest, latest]) };
-  }
-  return whole.span;
 }
 
 function showMenu({ page, q }) {

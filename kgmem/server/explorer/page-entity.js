@@ -3,31 +3,39 @@
 import { forget } from "./actions.js";
 import { NO_CLOCKS, get, query } from "./api.js";
 import { el } from "./dom.js";
-import { count, day, moment, words } from "./format.js";
+import { clocksInWords, count, day, words } from "./format.js";
 import { badge, button, card, chip, empty, entityLink, field, filters, heading, table } from "./parts.js";
-import { Scale, spanOf } from "./scale.js";
+import { Scale, covers, spanOf } from "./scale.js";
 import { overlaps, slotMap } from "./slotmap.js";
+import { spanAround } from "./spans.js";
 import { timeline } from "./timeline.js";
 import { changed, link } from "./view.js";
 import { whyCard } from "./why.js";
 
+const MOST_FACTS = 5000;
 const MOST_ROWS = 200;
 
 export async function entityPage(view, clocks) {
   const { name } = view;
-  const untilKnown = (error) => (error.status === 404 ? { rows: [], edges: [] } : Promise.reject(error));
-  const [audit, history, profile, near] = await Promise.all([
+  const near = await get("neighbourhood", { entity: name, hops: 1, limit: MOST_FACTS }).catch((error) =>
+    // The page stays while "known at" is before the entity's first fact. A name that never was is an error.
+    get("neighbourhood", { entity: name, hops: 1, limit: 1, ...NO_CLOCKS }).then(() =>
+      error.status === 404 ? { edges: [] } : Promise.reject(error),
+    ),
+  );
+  const onceKnown = (...asked) => (near.nodes ? query(...asked) : { rows: [] });
+  const [audit, history, profile] = await Promise.all([
     query("audit $name", { name }, NO_CLOCKS),
-    query("history $name", { name }, { as_of: null }).catch(untilKnown),
-    query("profile $name", { name }).catch(untilKnown),
-    get("neighbourhood", { entity: name, hops: 1 }).catch(untilKnown),
+    onceKnown("history $name", { name }, { as_of: null }),
+    onceKnown("profile $name", { name }),
   ]);
-  const span = spanOf(audit.rows.flatMap((row) => [row.valid_from, row.valid_to]));
+  const times = audit.rows.flatMap((row) => [row.valid_from, row.valid_to]);
+  const span = times.length ? spanOf(times) : await spanAround(name);
   const scale = new Scale(span);
   const own = near.nodes?.[0].name ?? name;
   const mentions = near.edges.filter((edge) => edge.value === own);
   const graph = el("a", { class: "chip", href: link("graph", { name }) }, "Show in the graph");
-  const summary = `${count(profile.rows.length, "fact")} true at ${day(clocks.as_of)}, as known at ${moment(clocks.known_at)}`;
+  const summary = `${count(profile.rows.length, "fact")} · ${clocksInWords(clocks)}`;
   const bars = history.rows.length
     ? timeline(history.rows, scale, clocks.as_of)
     : empty("Nothing was known yet", "Move “known at” forward.");
@@ -45,11 +53,11 @@ export async function entityPage(view, clocks) {
         profileCard(profile.rows, near.edges),
         card("Timeline", el("div", { class: "scroll" }, bars)),
       ),
-      await slotCards(view, audit.rows, scale, clocks, untilKnown),
+      await slotCards(view, audit.rows, scale, clocks, onceKnown),
     ],
     (mentions.length > 0 || !audit.rows.length) && mentionsCard(mentions),
   ];
-  return { title: own, content, span: audit.rows.length ? span : undefined };
+  return { title: own, content, span };
 }
 
 function profileCard(facts, edges) {
@@ -66,19 +74,20 @@ function profileCard(facts, edges) {
   return card(["Profile", firstOf(facts)], el("div", { class: "scroll" }, table(["Predicate", "Value", "From"], rows)));
 }
 
-async function slotCards(view, versions, scale, clocks, untilKnown) {
+async function slotCards(view, versions, scale, clocks, onceKnown) {
   const slots = Map.groupBy(versions, (row) => row.predicate);
   const busiest = [...slots.keys()].reduce((a, b) => (slots.get(b).length > slots.get(a).length ? b : a));
   const slot = slots.has(view.slot) ? view.slot : busiest;
   const values = overlaps(slots.get(slot)) ? [...new Set(slots.get(slot).map((row) => String(row.value)))] : [];
-  const value = values.includes(view.value) ? view.value : values[0];
+  const likeliest = slots.get(slot).find((row) => covers(row, clocks.as_of)) ?? slots.get(slot)[0];
+  const value = values.includes(view.value) ? view.value : String(likeliest.value);
   const shown = slots.get(slot).filter((row) => !values.length || String(row.value) === value);
   const about = values.length ? "$name $slot $value" : "$name $slot";
-  const why = await query(`why ${about}`, {
+  const why = await onceKnown(`why ${about}`, {
     name: view.name,
     slot,
     ...(values.length && { value: shown[0].value }),
-  }).catch(untilKnown);
+  });
   const map = card(
     ["What was believed, and when", el("small", {}, "Across: true at. Upward: known at. Click to go there.")],
     el(

@@ -6,6 +6,7 @@ import { count, day, hues, words } from "./format.js";
 import { RELATIONS, claimGraph } from "./graph-claims.js";
 import { adjacency, entityGraph } from "./graph-entities.js";
 import { card, chip, empty, entityLink, field, filters, heading, notes } from "./parts.js";
+import { spanAround } from "./spans.js";
 
 const MOST_FACTS = 5000;
 const NEIGHBOURS = 32;
@@ -36,7 +37,7 @@ export async function graphPage(view, clocks) {
     ),
     card(null, await (byEdges ? claims : entities)(name, view).catch(unknown)),
   ];
-  return { title: `Graph of ${name}`, content };
+  return { title: `Graph of ${name}`, content, span: await spanAround(name) };
 }
 
 async function entities(name, view) {

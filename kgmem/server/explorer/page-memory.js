@@ -11,10 +11,10 @@ const IDS = ["premises", "replaces", "replaced_by"];
 
 export async function memoryPage(view) {
   const [memory] = (await get(`memories/${Number(view.id)}`)).rows;
-  const { id, text, kind, ...details } = memory;
+  const { id, text, kind, current, ...details } = memory;
   const isClaim = kind !== "message";
   const [why, edges] = isClaim ? await Promise.all([query(`why #${id}`), query(`edges #${id}`)]) : [];
-  const known = Object.entries(details).filter(([, value]) => value !== null && value.length !== 0);
+  const known = Object.entries(details).filter(([, value]) => value !== null && value !== false && value.length !== 0);
   const joined = edges?.rows.map((edge) => [
     memoryLink(edge.from_id, edge.from_text),
     edge.relation,

@@ -3,7 +3,7 @@
 import { add } from "./actions.js";
 import { get } from "./api.js";
 import { el } from "./dom.js";
-import { day, moment, words } from "./format.js";
+import { clocksInWords, words } from "./format.js";
 import { memoryList } from "./memories.js";
 import { button, card, empty, entityLink, heading } from "./parts.js";
 import { link } from "./view.js";
@@ -41,10 +41,7 @@ export async function overviewPage(_, clocks) {
     .sort((a, b) => b[1] - a[1])
     .slice(0, MOST_BARS);
   const content = [
-    heading(
-      "Overview",
-      `True at ${day(clocks.as_of)}, as known at ${moment(clocks.known_at)} · ${(stats.size / 1e6).toFixed(1)} MB on disk`,
-    ),
+    heading("Overview", `${clocksInWords(clocks)} · ${(stats.size / 1e6).toFixed(1)} MB on disk`),
     el(
       "div",
       { class: "tiles" },

@@ -7,5 +7,5 @@ export function whyCard({ rows }) {
   const points = rows.map(({ point, id, explanation }) =>
     el("li", {}, id ? memoryLink(id, point, "badge") : el("span", { class: "badge" }, point), " ", explanation),
   );
-  return card("Why", el("ul", { class: "scroll points" }, points));
+  return card("Why", el("ul", { class: "points" }, points));
 }
