@@ -10,6 +10,7 @@ from typing import Any
 
 from kgmem.errors import KgmemError, did_you_mean
 from kgmem.model import TOPICS, Declaration
+from kgmem.text.decoding import read_text
 from kgmem.text.proposals import EVENT_TYPES
 
 _PHRASINGS = ("states", "starts", "ends", "relatives")
@@ -61,10 +62,9 @@ def _built_in() -> dict[str, dict[str, Any]]:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        raw = path.read_bytes()
-        return tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except (OSError, ValueError, RecursionError) as error:
-        raise KgmemError(f"Cannot read the vocabulary {path}: {error}. It must be TOML, saved as UTF-8.") from None
+        return tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise KgmemError(f"Cannot read the vocabulary {path}: {error}. It must be TOML.") from None
 
 
 def _check(name: str, table: object, where: str) -> None:

@@ -69,6 +69,9 @@ def _clause_at(tokens: Sequence[Token], index: int, previous: Clause | None) -> 
         )
         if not governed and token.word in _SUBJECTS and (before.tag in NOUNISH or before.word in ("that", "which")):
             clause.fronted = _antecedent(tokens, lead if before.tag not in NOUNISH else index)
+            # In "boots from Zara that I bought", it was the boots.
+            if clause.fronted and at(tokens, clause.fronted.start - 1).word in ("from", "at", "by"):
+                clause.fronted = _antecedent(tokens, clause.fronted.start - 1)
         # In a list, "the fiction books to the top" has no verb.
         listed = previous and before.tag in ("CONJ", "COMMA") and clause.subject and clause.subject.head.tag == "WORD"
         if (
@@ -105,6 +108,8 @@ def _subordinate(clause: Clause, before: Token, governor: Clause | None) -> None
 def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: Clause | None) -> Clause | None:
     """A clause that shares the subject before it ("… and is allergic"), or drops "I" ("Just got a puppy")."""
     token, before, after = tokens[index], at(tokens, lead), at(tokens, index + 1)
+    if before.tag == "CONJ" and token.tag == "WORD" and token.word.endswith("ed") and after.tag in ("DET", "POSS"):
+        token.verb = token.verb or guess_verb(token.word)
     if before.tag not in ("END", "COMMA", "BREAK", "CONJ") or not (token.verb or token.tag in ("BE", "MODAL")):
         return None
     finite = token.tag in ("BE", "MODAL") or token.word in ("have", "has", "had", "do", "does", "did")

@@ -29,6 +29,8 @@ def framed_facts(statement: Statement, frames: Frames, measured: bool) -> list[F
             or not (statement.subject.is_person or frame.term.things)
         ):
             continue
+        if statement.subject.kind != "speaker" and any("introduced" in part.kinds for part in frame.parts):
+            continue
         if statement.subject.vague and frame.term.declaration.cardinality == "one":
             continue
         if (reading := _reading(frame, statement)) and (matched := match(frame, spot)):

@@ -19,7 +19,11 @@ def general_facts(statement: Statement) -> Iterator[Fact]:
     tokens = _usable(
         statement.complement(), clause.verb in ("go", "walk", "bike", "cycle", "drive", "commute", "return")
     )
-    faint = subject.kind == "thing" and clause.subject and not clause.subject.is_concrete
+    faint = (
+        subject.kind == "thing"
+        and clause.subject
+        and not (clause.subject.is_concrete and words("dearest").isdisjoint(clause.subject.spelt))
+    )
     if clause.able or faint or (clause.hedged and not tokens):
         return
     dated = statement.timing.point or statement.timing.start

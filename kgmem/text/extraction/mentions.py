@@ -143,7 +143,11 @@ def introductions(statement: Statement) -> list[Proposal]:
         return _introduced(statement, subject, noun, name) if subject.is_person and singular(noun) == noun else []
     if noun and subject.kind == "name" and (owner := cast.owner(phrase)):
         return _introduced(statement, owner, noun, Token(subject.entity.text, "", 0, 0, "NAME"))
-    holder = clause.subject.owner if clause.subject and clause.subject.noun == "name" else clause.subject
+    holder = (
+        clause.subject.owner
+        if clause.subject and clause.subject.spelt in (["name"], ["names"], ["first", "name"])
+        else clause.subject
+    )
     if (
         holder
         and phrase.is_bare

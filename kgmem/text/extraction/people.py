@@ -78,7 +78,7 @@ class Cast:
         if owner is None and (phrase.owner or phrase.determiner.tag == "POSS"):
             return None
         noun = _own_words(phrase)
-        if detail := qualifier or phrase.tail:
+        if (detail := qualifier or phrase.tail) and detail.noun != "time":
             noun = f"{_own_words(detail)} {noun}"
         name = f"{owner.entity.text}'s {noun}" if owner else noun
         return Referent(Entity(name), "thing", noun, owner)

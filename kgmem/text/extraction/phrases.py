@@ -63,6 +63,7 @@ class Phrase:
             return False
         if self.head.tag == "WORD" and (
             self.noun in words("vague")
+            or self.noun in words("unreal") - {"dream", "childhood"}
             or (self.head.word in words("mood") and self.determiner.word not in ("the", "my"))
         ):
             return False
@@ -187,6 +188,13 @@ def _ends_phrase(before: Token, token: Token, after: Token) -> bool:
     if token.tag != "WORD":
         return False
     if token.word in words("naming"):
+        return True
+    if (
+        token.word.endswith("ing")
+        and token.verb is None
+        and after.word in ("to", "a", "an", "the")
+        and not kind_word("occasion", [token.word])
+    ):
         return True
     if token.can_be("s") and after.tag in ("DET", "OBJ", "POSS"):
         return True

@@ -14,9 +14,9 @@ from kgmem.values import Entity, Value, value_of
 _ORDINAL = re.compile(r"(\d{1,6})(?:st|nd|rd|th)")
 _PLAIN_NUMBER = re.compile(r"(?:0|[1-9]\d{0,14})(?:\.\d{0,5}[1-9])?", re.ASCII)
 _VERSION = re.compile(r"(.+)_(\d[\d.]*)")
-_CLOCK = re.compile(r"[\d:. ]+(?:[ap]\.?m\.?)?|noon|midnight", re.IGNORECASE)
+_CLOCK = re.compile(r"(?:[\d:. –-]|[ap]\.?m|noon|midnight|to)+", re.IGNORECASE)
 _OCCASION = re.compile(
-    r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)day|weekend|morning|afternoon|evening|night|bedtime"
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)day|weekend|morning|afternoon|evening|night(?!ly)|bedtime"
 )
 
 
@@ -90,8 +90,8 @@ def _counted(tokens: Sequence[Token], index: int, earlier: Sequence[Phrase]) -> 
             names = _fuller(counted, earlier) or names
         if not names or not (counted.is_plural or ordinal(number) or number.word in ("1", "one")):
             return None
-        if names == ["time"] and at(tokens, end).tag == "EVERY":
-            names, has_unit = ["frequency"], True
+    elif at(tokens, end).tag == "EVERY" and at(tokens, end).word.startswith("time"):
+        names = ["frequency"]
     dimension = "date" if unit in ("am", "pm") else units.get(unit, "")
     parts = [number, *tokens[index + 1 : index + 1 + has_unit], *_further(tokens, end)]
     spelt = " ".join(str(lexicon().numbers.get(part.word, part.text)) for part in parts)
@@ -147,7 +147,11 @@ def _date(statement: Statement, tokens: Sequence[Token]) -> Quantity | None:
                 # The moving is past, and the date that it moved to is not.
                 text, timing = re.split(r" to | until ", text)[-1], statement.timing
                 period = next((again.period for again in scan(text, timing.said, timing.offset, "future")), period)
-            value = value_of(text if period is None or _CLOCK.fullmatch(text) else period)
+            value = value_of(
+                text
+                if period is None or (_CLOCK.fullmatch(text) and period.precision in ("hour", "minute"))
+                else period
+            )
             return Quantity(value, ("date",), index, index + 1)
         if token.tag in NOUNISH and content([token]) and not (token.verb and token.verb.lemma in words("changing")):
             break

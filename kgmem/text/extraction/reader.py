@@ -35,6 +35,7 @@ _CODE = re.compile(
     r"[{};]\s*$|^\s*(?:[$>]|def |class |import |from \S+ import |//|#include)"
     r"|[\w\])] ?(?:==|!=|=>|:=|\+=|=) ?[\w\"'\[(]|\w\(\)"
 )
+_PRONOUN = re.compile(r"\b(?:i|im|ive|me|my|we|our|he|she|his|her|it)\b", re.IGNORECASE)
 _INNER_CAPITAL = re.compile(r"(?<=[^.!?] )(?!I\b)[A-Z]")
 _MOST_PHRASES = 30  # that "ones" can look back over
 
@@ -102,11 +103,20 @@ def _marked(sentences: Sequence[str]) -> Iterator[tuple[str, bool]]:
 
 def _remembered(found: list[Proposal], index: int, text: str) -> list[Proposal]:
     marked: list[Proposal] = [replace(item, remembered=True) if isinstance(item, Fact) else item for item in found]
+    typed = text.strip().removesuffix(".")
+    # One fact that somebody asks to have kept stays in their words, if those make sense alone and on any day.
+    if (
+        len(marked) == 1
+        and isinstance(fact := marked[0], Fact)
+        and fact.action == "assert"
+        and not fact.when.period
+        and not _PRONOUN.search(text)
+    ):
+        marked = [replace(fact, text=typed)]
     stated = any(isinstance(item, Fact) and item.action == "assert" and not item.passing for item in found)
     ended = any(isinstance(item, Fact) and item.action in ("retract", "cancel") for item in found)
     if not stated and not ended and any(map(str.isalnum, text)):
-        words_ = text.strip().removesuffix(".")
-        marked.append(Fact(sentence=index, value=value_of(words_), text=words_, confidence=1.0, remembered=True))
+        marked.append(Fact(sentence=index, value=value_of(typed), text=typed, confidence=1.0, remembered=True))
     return marked
 
 
@@ -219,6 +229,10 @@ class _Reading:
             # "Sam from accounting" is not just any Sam.
             link = tokens[clause.qualifier.start - 1].word
             subject = replace(subject, entity=Entity(f"{subject.entity.text} {link} {clause.qualifier.wording()}"))
+        verb = at(tokens, clause.first)
+        plural = verb.word in ("are", "were") or (verb.can_be("base") and not verb.can_be("past"))
+        if subject and subject.kind == "name" and plural and not clause.partner and subject.entity.text.endswith("s"):
+            subject = replace(subject, kind="thing")  # "Backups run nightly"
         if clause.subject and clause.subject.head.word != "it":
             cast.last_thing = None
         self._others = subject is not None and subject.kind in ("person", "name")

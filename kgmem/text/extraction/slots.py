@@ -23,7 +23,7 @@ def fillings(kind: str, word_only: bool, spot: Spot) -> Iterator[Filling]:
     whole = phrase_at(spot.tokens, spot.start, spot.limit)
     if whole is None or (kind in SPANS and kind not in _PHRASES):
         return
-    for phrase in (whole.thing(), whole.without_tail()) if whole.tail else (whole,):
+    for phrase in (whole, whole.without_tail()) if whole.tail and whole.thing() is whole else (whole.thing(),):
         if phrase.determiner.word in ("no", "your", "any") or phrase.head.tag not in NOUNISH:
             continue
         if kind == "pet":
@@ -53,6 +53,8 @@ def value_of_phrase(phrase: Phrase) -> Value:
 def _listed(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     if phrase.name and kind in ("school", "club", "course"):
         return Entity(phrase.name.text) if phrase.kind(kind) else None
+    if kind == "course" and len(phrase.words) == 1:
+        return None
     found = phrase.kind(kind) or (
         kind in ("school", "vehicle", "belonging")
         and phrase.is_name
@@ -79,10 +81,10 @@ def _thing(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
 
 def _bare(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     opens_verb = (
-        phrase.words[0].can_be("ing")
+        (phrase.words[0].can_be("ing") or (len(phrase.words) == 1 and phrase.head.word.endswith("ing")))
         and not phrase.kind("hobby")
         and not phrase.kind("field")
-        and (len(phrase.words) > 1 or phrase.end < spot.limit)
+        and (len(phrase.words) > 1 or not spot.pauses_at(phrase.end))
     )
     return _thing(phrase, spot, kind) if phrase.is_bare and not phrase.number and not opens_verb else None
 
@@ -207,6 +209,8 @@ def _taste(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
         return _name(phrase.tail, spot, kind) or _bare(phrase.tail, spot, kind)
     if phrase.is_name or phrase.name or (phrase.owner and phrase.owner.is_name):
         return _name(phrase, spot, kind) or _thing(phrase, spot, kind)
+    if len(phrase.words) == 1 and at(spot.tokens, phrase.end).word == "that":
+        return None  # "books that are easy to follow" are not just any books
     if phrase.determiner.word in ("a", "an", "all") or (phrase.determiner.word == "my" and phrase.noun == "job"):
         return _thing(phrase, spot, kind)
     return _bare(phrase, spot, kind)
@@ -242,8 +246,7 @@ def _possession(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     ):
         return None
     if phrase.head.tag == "WORD" and (
-        at(spot.tokens, phrase.end).word in ("to", "that", "with", "about")
-        or (kind == "acquisition" and "new" not in phrase.spelt)
+        at(spot.tokens, phrase.end).word in ("to", "about") or (kind == "acquisition" and "new" not in phrase.spelt)
     ):
         return None
     counted = phrase.determiner.word in _INDEFINITE or at(spot.tokens, spot.start).word in _INDEFINITE

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kgmem.text.extraction.lexicon import gerund, kind_word, lexicon, words
 from kgmem.text.extraction.people import Cast
 from kgmem.text.extraction.phrases import phrase_at
-from kgmem.text.extraction.tokens import Token, at
+from kgmem.text.extraction.tokens import TIMES, Token, at
 from kgmem.values import Value, value_of
 
 AGED = re.compile(r"(\d{1,3})-years?(?:-old)?")
@@ -31,6 +31,13 @@ class Spot:
 
     def moved(self, start: int) -> "Spot":
         return Spot(self.tokens, start, self.limit, self.cast)
+
+    def pauses_at(self, index: int) -> bool:
+        """Whether nothing that belongs to the words before this token follows them."""
+        while at(self.tokens, index).tag == "ADV":
+            index += 1
+        token = at(self.tokens, index)
+        return token.tag in ("END", "COMMA", "BREAK", "CONJ", *TIMES) or token.word in ("because", "when", "since")
 
 
 def _degree(spot: Spot) -> Filling | None:
@@ -100,6 +107,27 @@ def _activity(spot: Spot) -> Filling | None:
     )
 
 
+def _qualified(spot: Spot) -> Filling | None:
+    """A noun that says little without the phrase after it: "routes with bike lanes", "books about war"."""
+    phrase = phrase_at(spot.tokens, spot.start, spot.limit)
+    if (
+        phrase is None
+        or len(phrase.words) != 1
+        or phrase.head.tag != "WORD"
+        or phrase.determiner.word not in ("", "a", "an")
+    ):
+        return None
+    link = at(spot.tokens, phrase.end).word
+    detail = (
+        phrase_at(spot.tokens, phrase.end + 1, spot.limit)
+        if link in ("with", "about") and not phrase.kind("hobby")
+        else None
+    )
+    if detail is None or not phrase.is_concrete or not detail.thing().is_concrete or detail.determiner.tag == "POSS":
+        return None
+    return Filling(value_of(f"{phrase.wording()} {link} {detail.thing().wording()}"), detail.end)
+
+
 def _intent(spot: Spot) -> Filling | None:
     verb = at(spot.tokens, spot.start + 1)
     return (
@@ -129,9 +157,8 @@ def _deed(spot: Spot, start: int, opening: str) -> Filling | None:
         index, telling = phrase.end, phrase.thing().is_concrete or not phrase.words
         if telling and at(tokens, index).word not in ("a", "an"):
             break
-    dangling = at(tokens, index).tag in ("THIS", "SUB", "DET") or (
-        index == start + 1 and at(tokens, index).word == "to"
-    )
+    objectless = index == start + 1 and not pastime and not spot.pauses_at(index)
+    dangling = objectless or at(tokens, index).tag in ("THIS", "DET")
     return Filling(value_of(" ".join(said).replace(" 's", "'s")), index) if telling and not dangling else None
 
 
@@ -140,6 +167,6 @@ SPANS: dict[str, Callable[[Spot], Filling | None]] = {
     "years": _years,
     "aged": _aged,
     "date": _date,
-    "taste": _activity,
+    "taste": lambda spot: _activity(spot) or _qualified(spot),
     "intent": _intent,
 }

@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     |(?P<CODE>`[^`]+`(?!\w)|(?:https?://|(?<!\S)~?/(?=\w))\S*[\w/]|\w[\w.+-]{0,63}@\w[\w.-]*\w|v\d+(?:\.\d+)+|\d+(?:\.\d+){2,}
         |\+?\d{1,4}(?:-\d{2,4}){2,}|\d{3}-\d{4}\b|[a-z][\w-]{0,40}(?:\.[a-z][\w-]{1,40})+)
     |(?P<NUM>[$€£¥]?\d+(?:[,.:/]\d+)*(?:[-–][$€£]?\d+(?:[,.]\d+)*)?(?:%|[^\W\d]{1,3})?(?![\w]|-\w))
-    |(?P<WORD>w/|[^\W_]+(?:[-_'’`&][^\W_]+)*(?:\+\+|\#|(?<=s)['’](?=\ \w))?|&)
+    |(?P<WORD>w/|(?:[A-Z]\.){2,}|[^\W_]+(?:[-_'’`&][^\W_]+)*(?:\+\+|\#|(?<=s)['’](?=\ \w))?|&)
     |(?P<COMMA>,)
     |(?P<BREAK>[-–—;:!?()\[\]…=|{}<>]|\.(?!\d))""",
     re.VERBOSE,
@@ -121,7 +121,13 @@ def _tag(tokens: list[Token]) -> None:
         elif token.word.endswith(
             ("ally", "ely", "tly", "sly", "dly", "kly", "rly", "ngly", "ully", "ibly", "ably", "ntly")
         ):
-            token.tag = "ADV" if len(token.word) > 5 else "WORD"
+            following = at(tokens, index + 1)
+            modifying = (
+                following.tag == "WORD"
+                and following.word not in known.known
+                and following.word[-2:] not in ("ed", "ng")
+            )
+            token.tag = "WORD" if len(token.word) < 6 or (modifying and at(tokens, index - 1).verb) else "ADV"
         elif token.text[1:] != token.text[1:].lower() and not shouting:
             token.tag = "NAME"
     for index, token in enumerate(tokens):
@@ -168,6 +174,8 @@ def _settle(before: Token, token: Token, after: Token, beyond: Token) -> None:
         token.tag, token.verb = "SUB", None
     elif token.word == "more" and after.word in ("into", "interested"):
         token.tag = "ADV"
+    elif token.word in ("2d", "3d"):
+        token.tag = "WORD"
     elif token.word == "her" and after.tag not in NOUNISH and after.tag != "NUM":
         token.tag = "OBJ"
     elif (

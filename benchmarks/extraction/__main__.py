@@ -1,0 +1,69 @@
+"""The default extractor: python -m benchmarks.extraction {coverage,updates,speed} LONGMEMEVAL [LOCOMO]"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.extraction import coverage, updates
+from benchmarks.locomo.__main__ import locomo_case
+from benchmarks.longmemeval.cases import Case, longmemeval_case, read_items
+from kgmem import Memory, load_embedder
+
+TIMED_HISTORIES = 2
+
+
+@contextmanager
+def new_memory() -> Iterator[Memory]:
+    """An empty collection that computes no vectors, which none of these figures needs."""
+    with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
+        memory._embed_on_ingest = False
+        yield memory
+
+
+def speed(cases: Sequence[Case]) -> Iterator[str]:
+    """Extraction is charged with all that `ingest` does, storing too, and timed on the turns that it reads."""
+    embedder = load_embedder("default")
+    embedder.embed(["warm"])
+    with new_memory() as memory:
+        memory.ingest("I like tea.")
+    extracting = embedding = 0.0
+    characters = 0
+    for case in cases[:TIMED_HISTORIES]:
+        turns = [message for message in case.messages if message.role == "user"]
+        characters += sum(len(turn.text) for turn in turns)
+        with new_memory() as memory:
+            start = time.process_time()
+            memory.ingest(turns)
+            extracting += time.process_time() - start
+        start = time.process_time()
+        embedder.embed([turn.text for turn in turns])
+        embedding += time.process_time() - start
+    yield (
+        f"{characters:,} characters of user turns, in CPU seconds: storing and extracting {extracting:.2f}, "
+        f"embedding {embedding:.2f}, ratio {extracting / embedding:.2f}"
+    )
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("figure", choices=("coverage", "updates", "speed"))
+    parser.add_argument("longmemeval", type=Path)
+    parser.add_argument("locomo", type=Path, nargs="?")
+    parser.add_argument("--sheet", action="store_true", help="also print each item that is judged, with its id")
+    given = parser.parse_args(arguments)
+    cases = [longmemeval_case(item) for item in read_items(given.longmemeval)]
+    if given.figure == "coverage":
+        cases += [locomo_case(item) for item in read_items(given.locomo)] if given.locomo else []
+        sentences = coverage.candidates(message for case in cases for message in case.messages)
+        lines = coverage.report(sentences, new_memory, given.sheet)
+    else:
+        lines = updates.report(cases, new_memory, given.sheet) if given.figure == "updates" else speed(cases)
+    for line in lines:
+        print(line)
+
+
+if __name__ == "__main__":
+    main()
