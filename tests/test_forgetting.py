@@ -55,6 +55,7 @@ def test_a_slot_that_loses_its_last_value_goes_whole(memory):
     memory.erase(first)
     assert memory.entities().rows == []
     gone(memory, "Paris", "'@ana'")
+    assert [bool(record.remains) for record in records(memory) if isinstance(record, Erasure)] == [False, True]
 
 
 def test_two_erased_values_stay_apart(memory):
@@ -348,6 +349,7 @@ def test_clear_leaves_a_chain_and_a_collection_that_works(memory, monkeypatch):
         assert memory.clear(because="moving on").records == planned.records
         assert values(other.history("Ana")) == ["Paris"]
     gone(memory, "Quenby", "Globex", "quarrel", "soup")
+    assert {record.tx for record in records(memory) if getattr(record, "remains", "")} == {memory.entities().tx}
     assert memory.search("Globex", all_versions=True) == []
     with pytest.raises(NotFoundError):
         memory.clear()

@@ -10,8 +10,8 @@ from kgmem.store.reach import values_of
 from kgmem.store.replay import replay
 from kgmem.store.verify import remains_digest
 
-# What `clear` takes: all but the starter vocabulary, and receipts that give no reason.
-CLEARABLE = """tx > 0 AND kind != 'erased' AND (kind != 'erasure' OR contains(body, '"because":'))"""
+# What `clear` takes: all but the starter vocabulary, and receipts that are already a bare list of ids.
+CLEARABLE = """tx > 0 AND kind != 'erased' AND (kind != 'erasure' OR NOT starts_with(body, '{"targets":'))"""
 _TARGETS_IN_A_RECEIPT = 50_000  # so that an export has no line too long to import
 
 

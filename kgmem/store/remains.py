@@ -9,6 +9,7 @@ from kgmem.model import (
     NO_DETAILS,
     Claim,
     Declaration,
+    Edge,
     Erased,
     Erasure,
     Link,
@@ -46,7 +47,13 @@ def remains(reach: Reach) -> dict[int, Record]:
             left[retraction.id] = (
                 _nothing(retraction) if retraction.target in gone else replace(retraction, because=None)
             )
-    return left | {declaration.id: _nothing(declaration) for declaration in _unused_declarations(reach, gone)}
+    left |= {declaration.id: _nothing(declaration) for declaration in _unused_declarations(reach, gone)}
+    if reach.db.one(f"SELECT count(*) FROM log WHERE salt IS NULL AND {among('id', left)}"):
+        # Earlier receipts hold a digest of what was left then, which could confirm a guess at what goes now.
+        for receipt in log.select(reach.db, "kind = 'erasure'"):
+            if isinstance(scrubbed := left.get(receipt.id, receipt), Erasure) and scrubbed.remains:
+                left[receipt.id] = replace(scrubbed, remains="")
+    return left
 
 
 def _nothing(record: Record) -> Record:
@@ -98,7 +105,7 @@ def _needless(relations: Relations, slot: Slot, claims: list[Claim], repeats: li
     return needless
 
 
-def _cover(rows: list[Any]) -> dict[str, list[Span]]:
+def _cover(rows: list[Version | Edge]) -> dict[str, list[Span]]:
     spans: defaultdict[str, list[Span]] = defaultdict(list)
     for version in (row for row in rows if isinstance(row, Version)):
         spans[version.value].append((version.start, version.happened_to or version.end))
