@@ -141,10 +141,18 @@ class Tools:
         return self._memory.primer()
 
 
+class _StrictServer(MCPServer[Any]):
+    """The SDK drops an argument that it does not know, and a misspelt `dry_run` must not erase."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for known in (tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name):
+            if unknown := sorted(arguments.keys() - known.keys()):
+                raise ToolError(f"{name} has no argument {unknown[0][:100]!r}. It takes {', '.join(known)}.")
+        return await super().call_tool(name, arguments, context)
+
+
 def create_server(memory: Memory, read_only: bool = False) -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer(
-        "kgmem", instructions=_INSTRUCTIONS, version=version("kgmem"), log_level="WARNING"
-    )
+    server = _StrictServer("kgmem", instructions=_INSTRUCTIONS, version=version("kgmem"), log_level="WARNING")
     tools = Tools(memory)
     offered: list[tuple[Callable[..., str], ToolAnnotations]] = [
         (tools.remember, _ADDS),

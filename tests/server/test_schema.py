@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+# Raise this for a longer hunt.
 EXAMPLES = os.environ.get("SCHEMA_EXAMPLES", "5")
 
 

@@ -139,3 +139,22 @@ def test_graph_has_a_node_at_both_ends_of_every_edge(client, team):
     assert {edge["type"] for edge in graph["edges"]} >= {"updates", "extends", "contradicts"}
     ends = {edge[end] for edge in graph["edges"] for end in ("source", "target")}
     assert ends <= {node["id"] for node in graph["nodes"]}
+
+
+def test_every_sort_of_record_is_served(client, team):
+    team.add("Purple monkey dishwasher.")
+    team.ingest("I visited Oslo in May 2024. I like sailing.", speaker="Ana Ruiz", session="s")
+    team.summarize("s")
+    team.query("""
+        deny @"Ana Ruiz" works_at anything from 2025; assert @"Ana Ruiz" born 1990-05-04 always;
+        derive @"Ana Ruiz" timezone "WET" using @"Ana Ruiz" lives_in @Lisbon;
+        merge @Annie into @"Ana Ruiz"; erase @Paris; erase @"Noor Haddad"
+    """)
+    graph = client.get("/api/graph").raise_for_status().json()
+    assert {"Purple monkey dishwasher.", "Ana Ruiz timezone WET"} <= set(contents(graph["nodes"]))
+    assert "derives" in {edge["type"] for edge in graph["edges"]}
+    assert client.get("/api/profile/Annie").json()["static_profile"]["born"] == "1990-05-04"
+    history = client.get("/api/history/Annie").raise_for_status()
+    found = post(client, "search", query="Ana Ruiz", current_only=False, top_k=100)
+    assert "Berlin" in history.text
+    assert "Paris" not in str([graph, history.text, found])

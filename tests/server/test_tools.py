@@ -64,6 +64,7 @@ async def test_correct_replaces_or_withdraws(agent, memory):
 
 async def test_forget_erases_after_a_dry_run_that_does_not(agent, team):
     assert "Porto" in await call(agent, "forget", entity="Tomas Berg", dry_run=True)
+    assert "dry_run" in await call(agent, "forget", entity="Tomas Berg", dryrun=True, fails=True)
     assert team.profile("Tomas Berg")
     await call(agent, "forget", entity="Tomas Berg")
     assert "no entity" in await call(agent, "profile", entity="Tomas Berg", fails=True)
