@@ -23,8 +23,7 @@ from kgmem.store.database import Database
 from kgmem.store.folders import find_store
 from kgmem.store.ledger import Ledger
 from kgmem.transaction import Given, Transaction
-from kgmem.upkeep import adding, editing, filing
-from kgmem.upkeep.caretaker import Caretaker
+from kgmem.upkeep import filing
 from kgmem.upkeep.filing import Filing, checked_filing
 from kgmem.values import Value, entity_of
 
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from kgmem.language.console import Console
     from kgmem.models.embedders import Embedder
     from kgmem.retrieval.searcher import Searcher
+    from kgmem.upkeep.caretaker import Caretaker
 
 Progress = Callable[[int, int], None]
 
@@ -65,7 +65,6 @@ class Memory(Reader):
         self._embed_on_ingest = True
         self._database = Database(self.path, collection, self._settings.lock_timeout)
         self._ledger = Ledger(self._database, clock)
-        self._caretaker = Caretaker(self._ledger, self._settings, self.path)
         self._searching: Searcher | None = None
         self._starting = threading.Lock()
 
@@ -161,6 +160,8 @@ class Memory(Reader):
         **filed: Unpack[Filing],
     ) -> Receipt:
         """A manual, permanent memory: of a text, or of the stored message with this id."""
+        from kgmem.upkeep import adding
+
         changes = checked_filing(filed, self.path)
         self._check_model()
         if isinstance(text, int):
@@ -182,6 +183,8 @@ class Memory(Reader):
         **filed: Unpack[Filing],
     ) -> Receipt:
         """A new text or value is a correction, with a new id. A change of filing keeps the id."""
+        from kgmem.upkeep import editing
+
         changes, extract = checked_filing(filed, self.path), self._ingester.extract_into
         receipt = self._caretaker.change(id, lambda d: editing.edit(d, extract, id, text, value, changes, because))
         return self._embedded(receipt) if receipt.facts else receipt
@@ -294,6 +297,12 @@ class Memory(Reader):
 
                 self._searching = Searcher(self._database, self._settings, self._embedder)
             return self._searching
+
+    @cached_property
+    def _caretaker(self) -> "Caretaker":
+        from kgmem.upkeep.caretaker import Caretaker
+
+        return Caretaker(self._ledger, self._settings, self.path)
 
     @cached_property
     def _ingester(self) -> "Ingester":

@@ -1,8 +1,11 @@
 """From text to a Lark tree, with errors that point at the spot and say what was expected."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -53,7 +56,12 @@ _STRAYS = {
 
 @cache
 def _lark() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic", maybe_placeholders=False)
+    """Building the parser's tables takes longer than most queries, so Lark keeps them in the user's own cache."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "kgmem")
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    saved = os.access(folder, os.W_OK) and str(folder / "grammar.cache")
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", maybe_placeholders=False, cache=saved)
 
 
 def parse(script: str) -> Tree[Token]:

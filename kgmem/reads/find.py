@@ -7,6 +7,7 @@ from kgmem.periods import Clocks, Period, format_instant
 from kgmem.queries import Pattern, Stage, Summarize, Variable
 from kgmem.reads.clocks import period_in_words
 from kgmem.reads.entities import unknown
+from kgmem.reads.look_up import look_up
 from kgmem.store import facts
 from kgmem.store.catalog import Catalog, catalog_at
 from kgmem.store.connection import Connection
@@ -28,8 +29,12 @@ def find(
 ) -> Table:
     catalog = catalog_at(db, clocks.tx)
     finder = Finder(catalog, clocks, span, patterns)
-    finder.narrow(db)
-    table = run(db, piped(finder.query(), stages, scope_at(catalog, clocks)), most)
+    table = None if span or stages or len(patterns) > 1 else look_up(db, clocks, catalog, patterns[0])
+    if table:
+        table.cut(most)
+    else:
+        finder.narrow(db)
+        table = run(db, piped(finder.query(), stages, scope_at(catalog, clocks)), most)
     table.timeless = span is not None
     counted_none = len(table.rows) == 1 and not any(table.rows[0]) and any(isinstance(s, Summarize) for s in stages)
     if not table.rows or counted_none:

@@ -1,16 +1,16 @@
 """Memories as people manage them: listed and filtered."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
+from operator import mul
 from pathlib import Path
 from typing import TypedDict
-
-import numpy as np
 
 from kgmem import limits
 from kgmem.claims import checked_details
 from kgmem.errors import KgmemError, did_you_mean
-from kgmem.index.columns import Array
 from kgmem.model import KINDS, Claim, Details, Source
 from kgmem.periods import Clocks, clamped_datetime
 from kgmem.reads.entities import unknown
@@ -113,7 +113,7 @@ class Shelf:
         texts = messages.texts(self.db, [id for id in ids if isinstance(records[id], Source)])
         declarations, staleness = catalog_at(self.db, self.clocks.tx).declarations, Staleness(self.store)
         items = []
-        for (id, status), left in zip(chosen, self.undecayed(np.array(ids, np.int64)).tolist(), strict=True):
+        for (id, status), left in zip(chosen, self.undecayed(ids), strict=True):
             record = records[id]
             assert isinstance(record, Claim | Source)
             details, kind, text, category = record.details, "message", texts.get(id, "").strip(), None
@@ -127,12 +127,12 @@ class Shelf:
             )
         return items
 
-    def undecayed(self, ids: Array) -> Array:
+    def undecayed(self, ids: Iterable[int]) -> list[float]:
         """The share of each memory's importance that later decays have left."""
         decays = memories.decays(self.db, self.clocks.tx)
-        left = np.cumprod([1.0, *(1 - decay.rate for decay in reversed(decays))])[::-1]
-        shares: Array = left[np.searchsorted([decay.id for decay in decays], ids)]
-        return shares
+        left = list(accumulate((1 - decay.rate for decay in reversed(decays)), mul, initial=1.0))[::-1]
+        places = [decay.id for decay in decays]
+        return [left[bisect_left(places, id)] for id in ids]
 
     def stale_ids(self) -> list[int]:
         staleness = Staleness(self.store)

@@ -65,6 +65,13 @@ def holding(db: Connection, clocks: Clocks, subject: str | None, predicate: str 
     return _versions(db, subject, predicate, f"{believed(clocks.tx)} AND {covering(clocks.valid)}")
 
 
+def values_of(db: Connection, clocks: Clocks, subjects: Collection[str], predicate: str | None) -> list[Row]:
+    """Start, predicate, value, the value's name and subject of what holds of some subjects."""
+    named = "true" if predicate is None else f"predicate = {literal(predicate)}"
+    condition = f"{named} AND {believed(clocks.tx)} AND {covering(clocks.valid)}"
+    return db.rows(by_subject("versions", "valid_from, predicate, value, value_name, subject", subjects, condition))
+
+
 def timeline(db: Connection, tx: int, subject: str, predicate: str | None) -> list[Held]:
     return _versions(db, subject, predicate, believed(tx))
 

@@ -50,6 +50,12 @@ class Line:
         """A value's assertions and denials, and the denials of the whole slot."""
         return [*self.assertions.get(value, ()), *self.denials.get(value, ()), *self.denials.get(None, ())]
 
+    def _lane_picks(self, value: str | None, start: int, end: int) -> list[Pick]:
+        """A claim that starts after a stretch matters only if it can delay one that starts within it."""
+        lane = [claim for claim in self.lane(value) if claim.end > start]
+        horizon = max((claim.firm for claim in lane if claim.start < end), default=start)
+        return sweep([claim for claim in lane if claim.start < end or claim.vouched < horizon], start, end)
+
     def version_at(self, instant: int) -> int | None:
         at = bisect_right(self.versions, instant, key=START) - 1
         return at if at >= 0 and instant < self.versions[at].end else None
@@ -58,7 +64,7 @@ class Line:
         """The denial that keeps a value from holding at an instant, if one does."""
         winner = self.track.picks(instant, instant + 1)[0].winner
         if self.is_slot and not (winner and winner.denial):
-            winner = sweep(self.lane(value), instant, instant + 1)[0].winner
+            winner = self._lane_picks(value, instant, instant + 1)[0].winner
         return winner if winner and winner.denial else None
 
     def resolve_if_alone(self) -> Version | None:
@@ -127,7 +133,7 @@ class Line:
             else:
                 result.append(pick)
         for value, own in won.items():
-            lane = sweep(self.lane(value), own[0].start, own[-1].end)
+            lane = self._lane_picks(value, own[0].start, own[-1].end)
             for pick in own:
                 for part in _within(lane, pick.start, pick.end):
                     winner = pick.winner if part.winner and not part.winner.denial else None
@@ -148,7 +154,7 @@ class Line:
     def _undenied(self, claim: Evidence, start: int, end: int) -> Iterator[Span]:
         for first, last in self.fillers[claim]:
             if max(first, start) < min(last, end):
-                for pick in sweep(self.lane(claim.value), max(first, start), min(last, end)):
+                for pick in self._lane_picks(claim.value, max(first, start), min(last, end)):
                     if not (pick.winner and pick.winner.denial):
                         yield pick.start, pick.end
 

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import pairwise
 from operator import attrgetter
 from typing import get_args
 
@@ -198,10 +198,11 @@ class Timeline:
                     yield line.versions[at_end].claim, "UPDATE"
         if line.denials:
             reach = joined([*spans, *((version.end, version.end) for version in versions)])
-            for denial in chain.from_iterable(line.denials.values()):
-                at = bisect_left(reach, denial.start, key=END)
-                if at < len(reach) and reach[at][0] <= denial.vouched + 1:
-                    yield denial.id, "UPDATE"
+            for lane in line.denials.values() if reach else ():
+                for denial in lane[bisect_left(lane, reach[0][0] - 1, key=_VOUCHED) :]:
+                    at = bisect_left(reach, denial.start, key=END)
+                    if at < len(reach) and reach[at][0] <= denial.vouched + 1:
+                        yield denial.id, "UPDATE"
 
     def _due_to_extend(self, changed: Iterable[Version | Edge]) -> Iterator[_Key]:
         """The EXTEND edges of the versions that came or went, and of those near enough after them to look back."""

@@ -20,7 +20,7 @@ def decay(shelf: Shelf, rate: float, draft: Draft | None) -> Table:
     left = 1 - limits.checked_share(rate, "The rate")
     temporary = memories.temporary(shelf.db, shelf.clocks)
     ids = np.asarray(temporary["id"], np.int64)
-    salience = np.asarray(temporary["importance"], float) * shelf.undecayed(ids)
+    salience = np.asarray(temporary["importance"], float) * np.array(shelf.undecayed(ids.tolist()))
     fading = ids[(salience >= FADED) & (salience * left < FADED)].tolist()
     items = shelf.select(Selection(KINDS, ids=fading[:_MOST_SHOWN])) if fading else []
     if draft and rate:

@@ -14,7 +14,6 @@ from kgmem.reads.show import memories_at
 from kgmem.retrieval.staleness import file_digest
 from kgmem.store import log, memories, trail
 from kgmem.store.memories import Files
-from kgmem.upkeep.words import themes
 from kgmem.wording import fact_text
 
 Changes = Mapping[str, Any]
@@ -122,6 +121,8 @@ def says_the_same(draft: Draft, first: Claim, second: Claim) -> bool:
     """Of two claims of one triple. In a `many` slot they may differ in a detail: "dark mode in the terminal"."""
     if draft.catalog.cardinality(first.predicate or "") == "one":
         return True
+    from kgmem.upkeep.words import themes
+
     return themes(worded(draft, first)).keys() == themes(worded(draft, second)).keys()
 
 
