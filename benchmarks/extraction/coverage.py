@@ -13,8 +13,8 @@ LONGEST_VALUE = 6  # words
 
 _TOPICAL = re.compile(
     r"\b(work\w*|job|career|live[sd]?|living|moved|home|apartment|house|wife|husband|partner|sister|brother|son|daughter"
-    r"|kids?|mom|dad|parents|dogs?|cats?|pets?|love|like|enjoy|favou?rite|fan|hate|prefer|into|hobby|play\w*|own|have an?"
-    r"|got an?|bought|stud\w+|degree|school|college|graduated|am an?|['’]m an?|passion\w*)\b"
+    r"|kids?|mom|dad|parents|dogs?|cats?|pets?|love|like|enjoy|favou?rite|fan|hate|prefer|into|hobby|play\w*|own"
+    r"|have an?|got an?|bought|stud\w+|degree|school|college|graduated|am an?|['’]m an?|passion\w*)\b"
 )
 _OPENING = re.compile(r"(\w+[,!] |By the way, )?(I|My)\b")
 _UNSTATED = re.compile(

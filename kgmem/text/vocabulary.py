@@ -79,7 +79,7 @@ def _check(name: str, table: object, where: str) -> None:
             wanted = {str: "text", bool: "true or false", list: "a list of texts"}[kind]
             raise KgmemError(f"{key} of {where} must be {wanted}, not {value!r}.")
         if key in _CHOICES and value not in _CHOICES[key]:
-            raise KgmemError(f"{key} of {where} must be one of {', '.join(_CHOICES[key])}, not {value!r}.")
+            raise KgmemError(f"{key} of {where} must be {' or '.join(_CHOICES[key])}, not {value!r}.")
 
 
 def _term(name: str, table: Mapping[str, Any]) -> Term:

@@ -154,14 +154,11 @@ class _Reading:
                 self._notice(tokens, position)
         if not any(doubted):
             stated += (alias for alias, _ in named)
-        stated += called(index, tokens, cast)
-        spelt = "_".join(["", *(token.word for token in tokens), ""])
-        if any(f"_{cue}_" in spelt for cue in words("correcting")):
-            stated = [
-                replace(item, action="correct") if isinstance(item, Fact) and item.action == "assert" else item
-                for item in stated
-            ]
-        return _distinct(stated, passing)
+            stated += called(index, tokens, cast)
+        outright, granted = ([item for item in items if isinstance(item, Fact)] for items in (stated, passing))
+        if _corrects(tokens):
+            outright = [replace(fact, action="correct") if fact.action == "assert" else fact for fact in outright]
+        return [*_distinct(outright, granted), *(item for item in stated + passing if not isinstance(item, Fact))]
 
     def _notice(self, tokens: Sequence[Token], position: int) -> None:
         """Keeps the noun phrase that starts here, and the person that it names, for what may refer to them later."""
@@ -257,38 +254,29 @@ def _dates(tokens: Sequence[Token], clause: Clause, clauses: Sequence[Clause]) -
     return [token for token in tokens[first : clause.end] if token.tag in ("DATE", "SPAN")]
 
 
-def _distinct(stated: Sequence[Proposal], passing: Sequence[Proposal]) -> list[Proposal]:
+def _corrects(tokens: Sequence[Token]) -> bool:
+    """Whether the sentence opens as a correction does. "I work on error correction" does not."""
+    for end in range(1, 8):
+        spelt = "_".join(["", *(token.word for token in tokens[:end])])
+        cued = any(spelt.endswith(f"_{cue}") for cue in words("correcting"))
+        apart = at(tokens, end).tag in ("BREAK", "COMMA", "PRON", "POSS", "NAME") or at(tokens, end + 1).word == "say"
+        if cued and apart and (not spelt.endswith(("correction", "typo")) or end < 4):
+            return True
+    return False
+
+
+def _distinct(stated: Sequence[Fact], passing: Sequence[Fact]) -> list[Fact]:
     """Each triple once. What is said outright ("I sold my bike") outweighs what is taken for granted (my bike)."""
-    kept: dict[object, Proposal] = {}
+    ended = {(f.subject, f.predicate) for f in stated if f.action != "assert" or f.when.form == "formerly"}
     # "My employer is Acme" is read by a frame, and needs no slot made of its words as well.
-    framed = {
-        item.value.text
-        for item in passing
-        if isinstance(item, Fact)
-        and item.value
-        and not item.passing
-        and item.predicate != "likes"
-        and item.cardinality == "many"
-    }
-    for item in stated:
-        if (
-            isinstance(item, Fact)
-            and item.category
-            and item.value
-            and any(item.value.text.endswith(text) for text in framed)
-        ):
-            continue
-        kept.setdefault(
-            (item.subject, item.predicate, item.value, item.action) if isinstance(item, Fact) else item, item
-        )
-    spoken = {
-        (item.subject, item.predicate)
-        for item in stated
-        if isinstance(item, Fact) and (item.action != "assert" or item.when.form == "formerly")
-    }
-    for item in passing:
-        if not isinstance(item, Fact):
-            kept.setdefault(item, item)
-        elif (item.subject, item.predicate) not in spoken:
-            kept.setdefault((item.subject, item.predicate, item.value, item.action), item)
-    return list(kept.values())
+    framed = tuple(
+        f.value.text
+        for f in passing
+        if f.value and not f.passing and f.predicate != "likes" and f.cardinality == "many"
+    )
+    kept = [fact for fact in stated if not (fact.category and fact.value and fact.value.text.endswith(framed))]
+    kept += (fact for fact in passing if (fact.subject, fact.predicate) not in ended)
+    distinct: dict[object, Fact] = {}
+    for fact in kept:
+        distinct.setdefault((fact.subject, fact.predicate, fact.value, fact.action), fact)
+    return list(distinct.values())
