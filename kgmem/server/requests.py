@@ -105,7 +105,8 @@ class Entities(Limited):
     containing: Label = Field("", description="Keeps the names and aliases that contain this")
 
 
-class Graph(Limited):
+class Graph(Read):
+    limit: Rows = 1000
     entity: Name | None = Field(default=None, description="Keeps the memories that name this entity")
 
 
