@@ -96,10 +96,11 @@ class Writer:
         self._link(claim, [*fact.links, *self._extended(claim, lane)])
         if claim.when.form == "formerly":
             self._log(_denial(claim, UNDATED))
-        elif claim.when.end < FOREVER:
-            self._log(_denial(claim, When("from", Period(claim.when.end, claim.when.end + 1))))
-        else:
+        elif claim.when.end == FOREVER:
             self._oppose(claim)
+        elif claim.when.period is None or claim.when.period.end != claim.when.end or claim.when.form == "heard":
+            # "Is sick this week" says nothing of the time after it, and "until June" does.
+            self._log(_denial(claim, When("from", Period(claim.when.end, claim.when.end + 1))))
 
     def _deny(self, fact: Fact, claim: Claim, shelf: Shelf) -> None:
         is_event = self._draft.catalog.cardinality(claim.predicate or "") == "event"

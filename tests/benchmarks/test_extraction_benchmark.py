@@ -20,11 +20,11 @@ def history(old, new):
 
 
 def test_updates_are_counted_and_an_edge_with_no_label_is_wrong(tmp_path, capsys):
-    items = [history("I like tea.", "I like jazz."), history("I live in Leeds.", "I moved to York.")]
+    items = [history("I like tea.", "I like jazz.")] * 3 + [history("I live in Leeds.", "I moved to York.")]
     (tmp_path / "data.json").write_text(json.dumps(items))
     main(["updates", str(tmp_path / "data.json")])
     joined, right = capsys.readouterr().out.splitlines()
-    assert joined.endswith("1 of 2 (50.0%)")
+    assert joined.endswith("1 of 4 (25.0%)")
     assert right.endswith("0 of 1 (0.0%); 1 have no label and count as wrong")
 
 

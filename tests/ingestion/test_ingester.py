@@ -34,6 +34,7 @@ def relations(memory):
         (["I have a red kayak.", "I sold the kayak.", "I miss my kayak."], [], {"UPDATE"}),
         (["I have a dog named Rex.", "My dog died."], [], {"UPDATE"}),
         (["Lene likes jazz.", "Lene can't stand jazz now."], ["Lene dislikes jazz"], {"UPDATE"}),
+        (["Pia is sick this week."], [], set()),
         (["I am a senior pastor.", "I am a pastor."], ["user works as senior pastor"], {"SUPPORT"}),
     ],
 )

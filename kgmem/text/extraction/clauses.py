@@ -197,6 +197,8 @@ def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
         link.tag == "COMMA" or link.word in ("for", "from", "in", "on", "at", "with", "to")
     ):
         return None
+    if link.word == "to" and longest.is_bare:
+        return None
     second = phrase_at(tokens, longest.end + 1, len(tokens))
     for end in range(longest.end + 2, second.end + 1) if second else ():
         qualifier = phrase_at(tokens, longest.end + 1, end)
@@ -238,7 +240,12 @@ def _is_finite(tokens: Sequence[Token], index: int, subject: Phrase) -> bool:
     if (
         token.tag == "WORD"
         and token.verb is None
-        and (pronoun or subject.is_name or after.tag in ("DET", "NUM", "NAME", "POSS"))
+        and (
+            pronoun
+            or (subject.is_name and after.tag != "NUM")
+            or after.tag in ("DET", "NAME", "POSS")
+            or (after.tag == "NUM" and not subject.is_bare)
+        )
     ):
         plain = (
             Verb(token.word, frozenset(("base",)))

@@ -139,7 +139,15 @@ def _state(statement: Statement, tokens: Sequence[Token]) -> Iterator[Fact]:
     linked = bool(tokens) and tokens[0].tag == "PREP"
     predicate = third_person(clause.verb) + (f"_{tokens[0].word}" if linked else "")
     when = timing.change() if clause.phase in ("begin", "stop") else timing.former() if clause.phase else timing.state()
-    if timing.point and not clause.phase and not clause.perfect and timing.point.end > timing.said:
+    if clause.phase == "used" and (clause.fronted or clause.subject is None):
+        return  # "a tool used to cut glass" tells of no habit
+    if (
+        timing.point
+        and timing.current
+        and subject.is_person
+        and not (clause.phase or clause.perfect)
+        and at(tokens, 0).word != "the"
+    ):
         when = When("from", timing.point, timing.point.end)
     fact = Fact(
         sentence=statement.sentence,

@@ -94,6 +94,8 @@ def _names(statement: Statement, tokens: Sequence[Token], quantity: Quantity) ->
     before, after = tokens[: quantity.start], _next_phrase(statement, tokens, quantity.end)
     if statement.is_change:
         before = [token for token in before if not (token.verb and token.verb.lemma in words("changing"))]
+    if any(token.word in ("a", "an") for token in before) and before[-1].word == "for":
+        return None  # "a coupon for $2" is one of many
     pronouns = {
         token.word
         for token in (*before, *tokens[quantity.start : quantity.end], *after)

@@ -48,6 +48,7 @@ class Cast:
         specific = (
             phrase.head.tag == "WORD"
             and phrase.noun != "one"
+            and not phrase.is_unreal
             and (len(phrase.words) > 1 or phrase.determiner.tag == "POSS" or phrase.owner)
         )
         if (

@@ -53,7 +53,9 @@ def value_of_phrase(phrase: Phrase) -> Value:
 def _listed(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     if phrase.name and kind in ("school", "club", "course"):
         return Entity(phrase.name.text) if phrase.kind(kind) else None
-    if kind == "course" and len(phrase.words) == 1:
+    if (kind == "course" and len(phrase.words) == 1) or (
+        kind == "hobby" and at(spot.tokens, phrase.end).word in ("a", "an", "the")
+    ):
         return None
     found = phrase.kind(kind) or (
         kind in ("school", "vehicle", "belonging")

@@ -24,8 +24,13 @@ class Statement:
 
     @property
     def is_plan(self) -> bool:
-        return self.clause.tense == "future" or (
-            self.clause.tense == "present" and not self.clause.perfect and self.timing.coming
+        clause = self.clause
+        # "I'm flying to Denver today" is one occasion, though today has begun.
+        occasion = (
+            self.timing.current and self.subject.is_person and clause.verb not in words("lasting") and not clause.phase
+        )
+        return clause.tense == "future" or (
+            clause.tense == "present" and not clause.perfect and (self.timing.coming or occasion)
         )
 
     @property

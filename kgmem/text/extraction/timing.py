@@ -30,6 +30,12 @@ class Timing:
         period = self.point or self.start
         return period is not None and period.start > self.said
 
+    @property
+    def current(self) -> bool:
+        """Whether the date is "today" or "this week"."""
+        point = self.point
+        return point is not None and point.start <= self.said < point.end <= point.start + 7 * DAY
+
     def event(self) -> When:
         period = self.point or self.start
         if self.start and self.start.start < self.end < FOREVER:
