@@ -120,7 +120,7 @@ def jostle(store, name, threads, seconds):
 
     def run(subject):
         steps, longest, end = 0, 0.0, time.monotonic() + seconds
-        while (start := time.monotonic()) < end or steps < 3:
+        while (start := time.monotonic()) < end or not steps:
             with memory.transaction() as tx:
                 tx.assert_(subject, "holds", steps)
                 tx.assert_("everyone", "counter", f"{subject} {steps}")

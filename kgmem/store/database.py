@@ -19,7 +19,7 @@ from kgmem.store.interrupts import undisturbed
 from kgmem.store.locking import TurnLock, busy
 
 _TURN = 0.02  # how often a busy process looks whether another is waiting
-_LONGEST_TURN = 0.25
+_LONGEST_TURN = 1.0
 _WATCH = 0.005
 _LINGER = 2.0
 

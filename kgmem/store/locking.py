@@ -14,7 +14,8 @@ from kgmem.errors import StoreError
 from kgmem.store.folders import Files
 from kgmem.store.interrupts import undisturbed
 
-_POLL = 0.002
+# Seconds between tries. They do not grow, or whoever had waited longest would be least likely to get in.
+_POLL_NEXT, _POLL_QUEUED = 0.002, 0.01
 
 
 class TurnLock:
@@ -25,8 +26,8 @@ class TurnLock:
 
     def acquire(self, timeout: float) -> None:
         deadline = time.monotonic() + timeout
-        self._wait_for(self._turnstile, deadline, timeout)
-        self._wait_for(self._lock, deadline, timeout)
+        self._wait_for(self._turnstile, _POLL_QUEUED, deadline, timeout)
+        self._wait_for(self._lock, _POLL_NEXT, deadline, timeout)
         with undisturbed():
             self._turnstile.release()
 
@@ -47,11 +48,11 @@ class TurnLock:
             self._turnstile.release()
         return False
 
-    def _wait_for(self, lock: FileLock, deadline: float, timeout: float) -> None:
+    def _wait_for(self, lock: FileLock, poll: float, deadline: float, timeout: float) -> None:
         while not _try(lock):
             if time.monotonic() >= deadline:
                 raise busy(self._files, timeout)
-            time.sleep(_POLL * random.uniform(0.5, 1.5))
+            time.sleep(poll * random.uniform(0.5, 1.5))
 
 
 def busy(files: Files, timeout: float) -> StoreError:

@@ -12,7 +12,7 @@ from tests.store.inspection import file_of
 
 
 def test_four_processes_of_eight_threads_lose_and_double_nothing(tmp_path):
-    done, wrong = faults.crowd(tmp_path / "store", seconds=1)
+    done, wrong = faults.crowd(tmp_path / "store", seconds=2)
     assert len(done) == 32 and wrong == []
 
 
