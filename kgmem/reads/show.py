@@ -1,7 +1,6 @@
 """All that is known of a memory, by its id."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 from kgmem.errors import KgmemError, NotFoundError
@@ -48,10 +47,7 @@ def show(shelf: Shelf, ids: Sequence[int]) -> Table:
     db, clocks = shelf.db, shelf.clocks
     records, relations = memories_at(db, clocks.tx, ids), relations_at(db, clocks)
     claims = {record.id: record for record in records if isinstance(record, Claim)}
-    timelines = {
-        slot: sorted(facts.timeline(db, clocks.tx, *slot), key=attrgetter("valid_from"))
-        for slot in set(map(relations.slot_of, claims.values()))
-    }
+    timelines = facts.timelines(db, clocks.tx, set(map(relations.slot_of, claims.values())))
     standings = [
         _standing(clocks, relations, record, timelines[relations.slot_of(record)])
         if isinstance(record, Claim)

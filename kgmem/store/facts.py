@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from kgmem.model import Slot
 from kgmem.periods import FOREVER, Clocks
-from kgmem.store.connection import Connection, Row, among, by_subject, literal
+from kgmem.store.connection import Connection, Row, among, by_subject, literal, of_slots
 from kgmem.values import TEXT, Value, stored_value
 
 
@@ -74,6 +75,15 @@ def values_of(db: Connection, clocks: Clocks, subjects: Collection[str], predica
 
 def timeline(db: Connection, tx: int, subject: str, predicate: str | None) -> list[Held]:
     return _versions(db, subject, predicate, believed(tx))
+
+
+def timelines(db: Connection, tx: int, slots: Collection[Slot]) -> dict[Slot, list[Held]]:
+    """The versions of many slots in one query, each slot's oldest first."""
+    found: dict[Slot, list[Held]] = {slot: [] for slot in slots}
+    sql = of_slots("versions", "* EXCLUDE (subject, predicate)", slots, f"{believed(tx)} ORDER BY valid_from")
+    for held in map(Held._make, db.rows(sql) if slots else ()):
+        found.get(Slot(held.subject, held.predicate), []).append(held)
+    return found
 
 
 def ever_believed(db: Connection, tx: int, subject: str, predicate: str | None) -> list[Held]:
