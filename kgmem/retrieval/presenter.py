@@ -71,7 +71,8 @@ class Presenter:
         start, happened_to = int(versions.start[version]), int(versions.happened_to[version])
         timeline = view.timeline(version)
         if len(timeline) > 1 and view.catalog.cardinality(predicate) != "one":
-            timeline = timeline[view.fact[versions.row[timeline]] == view.fact[row]]
+            standing = versions.row[timeline]
+            timeline = timeline[(standing >= 0) & (view.fact[standing] == view.fact[row])]
         place = int((timeline == version).argmax())
         replaced = int(corpus.rows.replaces[row])
         if replaced < 0 and place and versions.end[timeline[place - 1]] == start:
