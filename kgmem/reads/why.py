@@ -8,6 +8,7 @@ from kgmem.reads.causes import Causes
 from kgmem.reads.contests import Contest, Contests
 from kgmem.reads.edges import texts
 from kgmem.reads.entities import claim_at, known_root, relations_at
+from kgmem.reads.history import why_empty
 from kgmem.store import facts, log, trail
 from kgmem.store.connection import Connection
 from kgmem.store.facts import Held
@@ -39,7 +40,9 @@ def why(db: Connection, clocks: Clocks, about: Value | int, predicate: str = "",
             claim.value,
             claim.subject.text if claim.subject else "",
         )
-    return Table(COLUMNS, list(_Explanation(db, clocks, slot, name).points(value)))
+    explanation = _Explanation(db, clocks, slot, name)
+    notes = [] if explanation.has_versions else why_empty(db, clocks, about, predicate)
+    return Table(COLUMNS, list(explanation.points(value)), notes)
 
 
 def _moment(instant: int) -> str:
@@ -65,6 +68,10 @@ class _Explanation:
         self._evidence = self._contests.evidence.get(slot, [])
         self._versions = facts.ever_believed(db, clocks.tx, *slot)
         self._believed = [held for held in self._versions if held.tx_to > clocks.tx]
+
+    @property
+    def has_versions(self) -> bool:
+        return bool(self._versions)
 
     def points(self, value: Value | None) -> Iterator[_Point]:
         now, is_one = self._clocks.valid, self._catalog.cardinality(self._slot.predicate) == "one"
