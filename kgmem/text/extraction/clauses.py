@@ -93,6 +93,7 @@ def _subordinate(clause: Clause, before: Token, governor: Clause | None) -> None
     if (
         before.word in _ASKING - {"when"}
         or before.word == "like"
+        or (before.word == "time" and clause.tense != "past")
         or (before.word in _TEMPORAL and clause.tense != "past")
     ):
         clause.unreal = True

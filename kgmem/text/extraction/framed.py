@@ -69,10 +69,18 @@ def _reading(frame: Frame, statement: Statement) -> tuple[Action, When] | None:
         if frame.role == "starts" and (statement.is_plan or clause.progressive):
             return "cancel", UNDATED
         return ("retract", UNDATED) if frame.role == "starts" and "never" in clause.adverbs else None
+    if frame.role == "starts" and _is_long_ago(statement):
+        return None
     standing = clause.verb == "be" and clause.tense == "present"
     if clause.done or standing or (statement.is_plan and (timing.point or timing.start)):
         return "assert" if frame.role == "starts" else "deny", timing.change()
     return None
+
+
+def _is_long_ago(statement: Statement) -> bool:
+    """ "I moved to Lagos when I was 3" does not say where they live now."""
+    following = [token.word for token in statement.tokens[statement.clause.end : statement.clause.end + 3]]
+    return following[:1] == ["when"] and following[2:] in (["was"], ["were"])
 
 
 def _has_tense(frame: Frame, statement: Statement) -> bool:

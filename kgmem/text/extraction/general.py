@@ -139,6 +139,8 @@ def _state(statement: Statement, tokens: Sequence[Token]) -> Iterator[Fact]:
     linked = bool(tokens) and tokens[0].tag == "PREP"
     predicate = third_person(clause.verb) + (f"_{tokens[0].word}" if linked else "")
     when = timing.change() if clause.phase in ("begin", "stop") else timing.former() if clause.phase else timing.state()
+    if clause.tense == "present" and not clause.phase and timing.end <= timing.said:
+        return
     if clause.phase == "used" and (clause.fronted or clause.subject is None):
         return  # "a tool used to cut glass" tells of no habit
     if (

@@ -37,6 +37,8 @@ _CODE = re.compile(
 )
 _PRONOUN = re.compile(r"\b(?:i|im|ive|me|my|we|our|he|she|his|her|it)\b", re.IGNORECASE)
 _INNER_CAPITAL = re.compile(r"(?<=[^.!?] )(?!I\b)[A-Z]")
+# A sentence longer than this is a transcript or a paste, too unsure to replace a job or a home.
+_RUN_ON = 600
 _MOST_PHRASES = 30  # that "ones" can look back over
 
 
@@ -156,6 +158,8 @@ class _Reading:
             stated += (alias for alias, _ in named)
             stated += called(index, tokens, cast)
         outright, granted = ([item for item in items if isinstance(item, Fact)] for items in (stated, passing))
+        if len(text) > _RUN_ON:
+            outright = [fact for fact in outright if fact.predicate not in self._guarded]
         if _corrects(tokens):
             outright = [replace(fact, action="correct") if fact.action == "assert" else fact for fact in outright]
         return [*_distinct(outright, granted), *(item for item in stated + passing if not isinstance(item, Fact))]

@@ -181,7 +181,7 @@ def _job(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
         or phrase.determiner.tag == "POSS"
     ):
         return None
-    if phrase.spelt[0] in words("amateur"):
+    if phrase.spelt[0] in words("amateur") or at(spot.tokens, phrase.end + 1).word == "heart":
         return None
     if (
         kind == "job"

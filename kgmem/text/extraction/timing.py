@@ -74,7 +74,15 @@ def timing_of(clause: Clause, dates: Sequence[Token], sentence: str, utterance: 
         if mention is None:
             continue
         period, preposition = mention.period, mention.preposition
-        if mention.bounds:
+        if mention.bounds and mention.bounds[0].precision in ("hour", "minute"):
+            point = point or period  # the hours of one day, and not how long something holds
+        elif (
+            mention.bounds
+            and mention.bounds[1].start <= utterance.said < mention.bounds[1].end
+            and clause.tense == "present"
+        ):
+            start = mention.bounds[0]  # "from 2020 to the present"
+        elif mention.bounds:
             start, last = mention.bounds
             end = last.start if last.start > start.start and last.precision != "day" else last.end
         elif period is None:

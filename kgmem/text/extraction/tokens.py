@@ -143,7 +143,12 @@ def _opens_as_name(tokens: Sequence[Token], index: int) -> bool:
         return word in ("will", "may") and agrees
     if word in known.verbs:
         forms = known.verbs[word].forms
-        return "ing" not in forms and (agrees or following.tag == "GEN") and word not in words("vague")
+        return (
+            "ing" not in forms
+            and word not in ("has", "based")
+            and (agrees or following.tag == "GEN")
+            and word not in words("vague")
+        )
     if singular(word) in known.known:
         return following.tag == "NUM"
     return not word.endswith("ing") and not (word.endswith("ly") and not agrees and following.tag != "GEN")
