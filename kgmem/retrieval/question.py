@@ -15,6 +15,7 @@ _READ_CHARACTERS = 4000  # for dates and parts; a longer question is a pasted te
 _MOST_TERMS = 64
 _MOST_PARTS = 4
 _NAME_WORDS = 4
+_ROLES = ("@user", "@assistant")
 _TOKEN = re.compile(r"[^\W_]+(?:[.&'’-](?!s\b)[^\W_]+)*")
 
 
@@ -25,12 +26,13 @@ class Question:
     cues: frozenset[str]  # the names of the lists in cues.toml that it has a phrase of
     dates: tuple[Mention, ...]
     speakers: tuple[str, ...]  # the keys of those it names who have spoken
+    voiced: str  # as the one speaker that it names would put it: people say "I", not their own name
     parts: tuple[str, ...]  # of a compound question
     landmark: tuple[int, ...]  # the terms of what it places the answer before or after: "the move"
 
 
 def read_question(text: str, valid: int, view: View, rewrite: bool) -> Question:
-    """`valid` is the time of asking. Without `rewrite` it has no parts, and a name does not bring its aliases."""
+    """`valid` is the time of asking. Without `rewrite` it has no parts or voice, and a name does not bring its aliases."""
     opening = text[:_READ_CHARACTERS]
     plain = " ".join(words.words(opening))
     cues = frozenset(name for name, pattern in _cues().items() if pattern.search(plain))
@@ -39,13 +41,15 @@ def read_question(text: str, valid: int, view: View, rewrite: bool) -> Question:
     others = [key[1:] for key in aliases if key not in names]
     if others:
         text = f"{text} ({', '.join(view.names[ENTITY + name].text for name in dict.fromkeys(others))})"
+    speakers = tuple(dict.fromkeys(key for key in aliases if key in view.corpus.speakers))
     side = _cues()["before"].search(plain) or _cues()["after"].search(plain)
     return Question(
         text=text,
         terms=tuple(dict.fromkeys(words.terms(words.words(text))))[-_MOST_TERMS:],
         cues=cues,
         dates=tuple(mention for mention in scan(opening, valid) if mention.period),
-        speakers=tuple(key for key in aliases if key in view.corpus.speakers),
+        speakers=speakers,
+        voiced=_voiced(text, speakers[0][1:]) if rewrite and len(speakers) == 1 and speakers[0] not in _ROLES else text,
         parts=_parts(opening, "compares" in cues) if rewrite else (),
         landmark=tuple(words.terms(plain[side.end() :].split())[:3]) if side else (),
     )
@@ -59,6 +63,10 @@ def _names(text: str) -> list[str]:
         for count in range(1, _NAME_WORDS + 1)
         for at in range(len(tokens) - count + 1)
     ]
+
+
+def _voiced(text: str, name: str) -> str:
+    return re.sub(rf"\b{re.escape(name)}(['’]s)?\b", lambda found: "my" if found[1] else "I", text, flags=re.IGNORECASE)
 
 
 def _parts(text: str, compares: bool) -> tuple[str, ...]:

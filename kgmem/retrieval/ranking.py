@@ -1,7 +1,7 @@
 """Finding candidates for a question and scoring them. A score is a weighted sum of signals."""
 
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -48,19 +48,20 @@ def signal_weights() -> dict[str, dict[str, float]]:
 
 
 def rank(
-    question: Question, vectors: Sequence[Array | None], scope: Scope, weights: Weights, valid: int, depth: int
+    question: Question, vectors: Mapping[str, Array], scope: Scope, weights: Weights, valid: int, depth: int
 ) -> Ranking | None:
-    """Score about `depth` candidates of each kind. `vectors` are those of the question and then of its parts."""
+    """Score about `depth` candidates of each kind. `vectors` has the question, its voiced form and its parts."""
     without = weights.without
     names = set(words.terms(words.words(" ".join(question.speakers))))
     asked = [question.terms, *(words.terms(words.words(part)) for part in question.parts)]
     matcher, *of_parts = (
         Matcher(
             scope,
-            None if "meaning" in without else vector,
+            None if "meaning" in without else vectors.get(text),
             {} if "keywords" in without else {term: _SPEAKER_TERM if term in names else 1 for term in terms},
+            vectors.get(question.voiced) if text == question.text != question.voiced else None,
         )
-        for vector, terms in zip(vectors, asked, strict=True)
+        for text, terms in zip((question.text, *question.parts), asked, strict=True)
     )
     units = np.unique(np.concatenate([matcher.candidates(depth), *(m.candidates(depth // 4) for m in of_parts)]))
     if not len(units):

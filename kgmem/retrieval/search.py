@@ -39,8 +39,8 @@ class Search:
         scope, threshold = self.presenter.scope, self.options.threshold
         if not scope.size:
             return []
-        vectors = self._embedded([self.question.text, *self.question.parts])
-        self.vector = vectors[0]
+        vectors = self._embedded([self.question.text, self.question.voiced, *self.question.parts])
+        self.vector = vectors.get(self.question.text)
         tests = [test for test in (self.options.where, keep) if test]
         depth = max(top_k + top_k // 2, _SMALL_DEPTH if len(scope.labels) < GRAPH_FROM else _DEPTH)
         while ranking := rank(self.question, vectors, scope, self.options.weights, self.valid, depth):
@@ -55,12 +55,14 @@ class Search:
             depth *= 4
         return []
 
-    def _embedded(self, texts: list[str]) -> list[Array | None]:
+    def _embedded(self, texts: list[str]) -> dict[str, Array]:
+        """Empty where no model is to be had."""
+        distinct = list(dict.fromkeys(texts))
         try:
-            return list(self.keeper.embed(texts))
+            return dict(zip(distinct, self.keeper.embed(distinct), strict=True))
         except KgmemError as error:
             self.notes.append(f"Matched by keyword only. {error}")
-            return [None] * len(texts)
+            return {}
 
     def _in_order(self, ranking: Ranking, top_k: int) -> Iterator[Hit]:
         matches, threshold = ranking.matches, self.options.threshold
@@ -88,9 +90,8 @@ class Search:
         """Embed rows that keywords alone found, in one call, for the sake of their cosines."""
         self._cosines.update(dict.fromkeys(rows, 0.0))
         texts = {row: text for row in rows if (text := self.keeper.corpus.texts[row].strip())}
-        if texts and self.vector is not None:
-            for row, vector in zip(texts, self._embedded(list(texts.values())), strict=True):
-                self._cosines[row] = 0.0 if vector is None else float(vector @ self.vector)
+        if texts and self.vector is not None and (vectors := self._embedded(list(texts.values()))):
+            self._cosines.update((row, float(vectors[text] @ self.vector)) for row, text in texts.items())
 
     def _reranked(self, ranking: Ranking) -> Ranking:
         if not self.reranker or "reranker" in self.options.weights.without:

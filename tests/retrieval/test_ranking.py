@@ -107,3 +107,14 @@ def test_the_reranker_reorders_the_best(tmp_path):
         memory.store(["People wonder how many people live in Bergen.", "Bergen has 290,000 inhabitants."])
         assert "290,000" in memory.search("How many people live in Bergen?")[0].text
         assert "wonder" in memory.search("How many people live in Bergen?", without=["reranker", "form"])[0].text
+
+
+def test_a_speaker_is_matched_by_what_they_say_of_themselves(memory):
+    said = [("Noa", "I spend my evenings throwing pots."), ("Ivo", "Nice hobby, Noa!"), ("Noa", "It is raining.")]
+    memory.store([Message(text, speaker=speaker) for speaker, text in said])
+    voiced, plain = (
+        {hit.text: hit for hit in memory.search("How does Noa spend the evening?", rewrite=rewrite)}[said[0][1]]
+        for rewrite in (True, False)
+    )
+    assert voiced.explanation["meaning"] > plain.explanation["meaning"]
+    assert voiced.similarity == plain.similarity
