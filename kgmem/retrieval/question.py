@@ -32,7 +32,7 @@ class Question:
 
 
 def read_question(text: str, valid: int, view: View, rewrite: bool) -> Question:
-    """`valid` is the time of asking. Without `rewrite` it has no parts or voice, and a name does not bring its aliases."""
+    """`valid` is the time of asking. Without `rewrite` it is taken as written: no parts, voice or aliases."""
     opening = text[:_READ_CHARACTERS]
     plain = " ".join(words.words(opening))
     cues = frozenset(name for name, pattern in _cues().items() if pattern.search(plain))
