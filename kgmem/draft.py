@@ -128,7 +128,8 @@ class Draft:
         self._sources |= keys
         givens = {given for _, given in keys if given is not None}
         unknown = givens - self._next_instants.keys()
-        self._next_instants |= {given: given for given in unknown} | messages.next_instants(self.batch.db, unknown)
+        taken = messages.next_instants(self.batch.db, unknown)
+        self._next_instants.update((given, taken.get(given, given)) for given in unknown)
         for source, text in messages.from_sources(self.batch.db, {name for name, _ in keys if name}, givens):
             self._messages.add((source.details.source, source.details.speaker, source.given, text))
 

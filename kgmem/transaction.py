@@ -205,7 +205,7 @@ class Transaction:
                     f"No live claim says {subject.text} {predicate} {value.text}. `history` lists the claims."
                 )
             return sorted(ids)
-        record = self._draft.record(reference)  # type: ignore[arg-type]
+        record = self._draft.record(reference)
         if not isinstance(record, Claim | Link | Merge):
             raise KgmemError(f"#{record.id} is a {type(record).__name__.lower()}, not a claim, link or merge.")
         if self._draft.is_retracted(record.id):

@@ -83,7 +83,7 @@ _parse_short = lru_cache(maxsize=256)(_parse)
 
 def _fed(script: str) -> Any:
     """An interactive parser that has taken all the tokens of a text."""
-    parser = _lark().parse_interactive(script)
+    parser: Any = _lark().parse_interactive(script)
     depth, statement = 0, 0
     try:
         for token in parser.lexer_thread.lex(parser.parser_state):

@@ -25,7 +25,7 @@ class _Neighbourhood:
 
     def grow(self, frontier: Collection[str] | None, seen: set[str]) -> set[str]:
         """Gather the facts that touch some entities, or all facts. Returns the entities that are new to `seen`."""
-        reached = set()
+        reached: set[str] = set()
         for row in facts.neighbours(self._db, self._clocks, frontier, self._via, self._most + 1):
             if len(self.facts) >= self._most and row[5] not in self.facts:
                 self.is_cut = True

@@ -30,6 +30,10 @@ _TYPES: dict[str, type[Record]] = {
     for kind in (Claim, Decay, Declaration, Erased, Erasure, Link, Mark, Merge, Retraction, Sentence, Source)
 }
 _KINDS = {kind: name for name, kind in _TYPES.items()}
+_DEFAULTS = {
+    kind: [(field.name, field.default) for field in fields(kind) if field.name not in ("id", "tx")]
+    for kind in (*_KINDS, Details)
+}
 _dumps = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"), allow_nan=False).encode
 
 Lookups = tuple[str | None, str | None, str | None, int | None, str | None, int | None]
@@ -78,14 +82,9 @@ def _tuples(items: list[Any]) -> tuple[Any, ...]:
     return tuple(tuple(item) if isinstance(item, list) else item for item in items)
 
 
-@lru_cache
-def _defaults(kind: type) -> tuple[tuple[str, object], ...]:
-    return tuple((field.name, field.default) for field in fields(kind) if field.name not in ("id", "tx"))
-
-
 def _fields(item: Record | Details) -> dict[str, Any]:
     data = {}
-    for name, default in _defaults(type(item)):
+    for name, default in _DEFAULTS[type(item)]:
         value = getattr(item, name)
         if value is not default and (default is MISSING or default is None or value != default):
             data[name] = _WRITERS[name](value) if name in _WRITERS else value
