@@ -1,5 +1,6 @@
 """Logging proposals: the declarations, denials, retractions and links that go with each."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,10 +11,11 @@ from kgmem.errors import NotFoundError
 from kgmem.ingestion.known import LATEST, Known, Shelf, content_words
 from kgmem.model import Claim, Declaration, Details, Link, Merge, Relation, Retraction, Source, When
 from kgmem.periods import FOREVER, Period
+from kgmem.text.extraction.lexicon import words as word_class
 from kgmem.text.proposals import UNDATED, Alias, Fact, Proposal
 from kgmem.text.vocabulary import Vocabulary
 from kgmem.timeline.evidence import Evidence
-from kgmem.values import TEXT, Value, value_of
+from kgmem.values import TEXT, Entity, Value, value_of
 from kgmem.wording import fact_text
 
 # Where a plan may be, when "I cancelled my trip to Rome" does not say.
@@ -28,6 +30,7 @@ class Writer:
         self.known = Known(draft)
 
     def write(self, read: Sequence[tuple[Source, Sequence[Proposal]]]) -> None:
+        read = [(source, [_within_session(item, source) for item in proposals]) for source, proposals in read]
         facts = [item for _, proposals in read for item in proposals if isinstance(item, Fact)]
         self._declare(facts)
         self.known.expect(
@@ -169,7 +172,8 @@ class Writer:
             and last.value
             and claim.value
             and last.end > claim.said
-            and set(content_words(claim.value.text)) < set(content_words(last.value[1:]))
+            and last.value != self.known.key(claim.value)
+            and set(content_words(claim.value.text)) <= set(content_words(last.value[1:]))
         ):
             return replace(claim, value=self.known.value(last), text=None)
         return claim
@@ -269,6 +273,17 @@ class Writer:
         assert isinstance(logged, Claim)
         self.known.add(logged)
         return logged
+
+
+def _within_session(item: Proposal, source: Source) -> Proposal:
+    """A bare "my budget" is for whatever the conversation is about, so each session has a slot of its own for it."""
+    session = source.details.session
+    if not session or not isinstance(item, Fact) or item.cardinality != "one" or item.remembered:
+        return item
+    own = item.subject == Entity(source.details.speaker or source.role)
+    if not own or item.predicate not in word_class("occasional"):
+        return item
+    return replace(item, predicate=f"{item.predicate}_{zlib.crc32(session.encode()):08x}")
 
 
 def _claim(fact: Fact, source: Source) -> Claim:

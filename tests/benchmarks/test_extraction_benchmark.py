@@ -20,7 +20,7 @@ def history(old, new):
 
 
 def test_updates_are_counted_and_an_edge_with_no_label_is_wrong(tmp_path, capsys):
-    items = [history("I like tea.", "I like jazz.")] * 3 + [history("I live in Leeds.", "I moved to York.")]
+    items = [history("I live in Leeds.", "I moved to York.")] + [history("I like tea.", "I like jazz.")] * 3
     (tmp_path / "data.json").write_text(json.dumps(items))
     main(["updates", str(tmp_path / "data.json")])
     joined, right = capsys.readouterr().out.splitlines()

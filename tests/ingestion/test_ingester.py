@@ -188,3 +188,21 @@ def test_a_long_message_with_no_full_stop_is_kept_whole_and_read(memory):
     receipt = memory.ingest(text)
     assert [fact.text for fact in receipt.facts] == ["user is allergic to nuts"]
     assert memory.show(receipt.messages[0])[0]["text"] == text
+
+
+def test_a_bare_budget_is_updated_only_within_its_session(memory):
+    for month, (session, amount) in enumerate([("grill", 500), ("gift", 40), ("grill", 600)], 1):
+        text = f"My budget is ${amount}. My rent is {month}00 euros."
+        memory.ingest([Message(text, session=session, said=f"2025-0{month}-10")])
+    assert facts(memory) == ["user's budget is $40", "user's budget is $600", "user's rent is 300 euros"]
+
+
+def test_still_being_at_a_known_employer_supports_it(memory):
+    tell(memory, "I work at Contoso.", "i'm still at Contoso", "I'm still at Heathrow.")
+    assert (found(memory, "find @user works_at ?firm"), relations(memory)) == (["Contoso"], {"SUPPORT"})
+
+
+def test_a_firms_place_is_a_hop_and_a_remark_is_a_fact(memory):
+    tell(memory, "Ana works at Northwind.", "Northwind has its office in Tacoma. The garden gate squeaks in winter.")
+    assert found(memory, "find @Ana works_at ?firm, ?firm location ?city") == ["Northwind", "Tacoma"]
+    assert "The garden gate squeaks in winter" in facts(memory)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from kgmem.text.extraction.lexicon import Verb, guess_verb, words
 from kgmem.text.extraction.phrases import Phrase, phrase_at
@@ -101,6 +102,8 @@ def _subordinate(clause: Clause, before: Token, governor: Clause | None) -> None
         vouched = governor.verb in words("vouching")
         clause.hedged = not vouched
         doubted = governor.verb in words("doubting") or (governor.negated and governor.verb != "forget")
+        # "You said that…" repeats the listener, and often to object.
+        doubted |= governor.subject is not None and governor.subject.head.word == "you" and governor.verb == "say"
         clause.unreal |= doubted or (not vouched and (clause.tense == "future" or governor.tense == "past"))
     elif governor and before.word == "that":
         clause.unreal |= governor.negated or governor.unreal
@@ -118,6 +121,8 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
         return None
     if token.word == "having" and after.can_be("done") and previous and before.tag == "COMMA":
         return read_verbs(tokens, Clause(index, index, subject=previous.subject, unreal=previous.unreal))
+    if previous is None and before.tag != "CONJ" and _is_underway(tokens, index):
+        return read_verbs(tokens, Clause(lead + 1, lead + 1, progressive=True))
     if previous is None or before.tag == "BREAK":
         dropped = (token.can_be("past") and not token.can_be("base")) or token.word in ("am", "been", "love", "hate")
         if not dropped or after.word in ("by", "on") or token.word in words("mood") - {"used", "finished"}:
@@ -163,6 +168,16 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
         clause.unreal |= previous.unreal and before.word != "but"
         clause.perfect |= previous.perfect and simple_past
     return clause
+
+
+def _is_underway(tokens: Sequence[Token], index: int) -> bool:
+    """ "Going to Lisbon on Friday", unless it is the subject of a later verb or the lead-in to a clause."""
+    token = tokens[index]
+    if not token.can_be("ing") or (token.verb or BE).lemma not in words("underway"):
+        return False
+    rest = list(takewhile(lambda later: later.tag not in ("BREAK", "CONJ", "SUB"), tokens[index + 1 :]))
+    finite = any(later.tag in ("BE", "MODAL", "PRON") or later.can_be("s", "past") for later in rest)
+    return not finite and any(later.tag == "DATE" or later.word == "now" for later in rest)
 
 
 def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:

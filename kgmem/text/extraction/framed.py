@@ -6,7 +6,7 @@ from dataclasses import replace
 from kgmem.model import When
 from kgmem.text.extraction.frames import Frame, Match, match
 from kgmem.text.extraction.general import event_type, replaced, tags_of
-from kgmem.text.extraction.lexicon import gerund, words
+from kgmem.text.extraction.lexicon import gerund, kind_word, words
 from kgmem.text.extraction.spans import Filling, Spot
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.tokens import NOUNISH, at
@@ -33,7 +33,8 @@ def framed_facts(statement: Statement, frames: Frames, measured: bool) -> list[F
             continue
         if statement.subject.vague and frame.term.declaration.cardinality == "one":
             continue
-        if (reading := _reading(frame, statement)) and (matched := match(frame, spot)):
+        reading = _reading(frame, statement)
+        if reading and (matched := match(frame, spot)) and not _is_misread(frame, matched, statement):
             found[key] = frame, matched, *reading
     facts = []
     for (predicate, role), (frame, matched, action, when) in found.items():
@@ -49,6 +50,28 @@ def framed_facts(statement: Statement, frames: Frames, measured: bool) -> list[F
                 fact = _with_detail(fact, statement, frame, matched)
             facts += [fact, *_consequences(fact, frame, statement)]
     return facts
+
+
+def _is_misread(frame: Frame, matched: Match, statement: Statement) -> bool:
+    """Whether the words fit the frame and mean something else."""
+    clause, predicate = statement.clause, frame.term.declaration.predicate
+    if any("known_firm" in part.kinds for part in frame.parts):
+        # "Still at Heathrow" names no employer.
+        firm = matched.values[0].value
+        plainly = " " in firm.text and kind_word("firm_suffix", firm.text.lower().split())
+        return not (plainly or statement.cast.employs(firm, statement.subject))
+    if predicate == "marital_status":
+        return at(statement.tokens, matched.end - 1).word == "engaged" and at(statement.tokens, matched.end).word in (
+            "in",
+            "with",
+            "by",
+        )
+    if clause.phase == "used" and any(token.tag == "EVERY" for token in statement.tokens[clause.rest : clause.end]):
+        return frame.term.declaration.cardinality == "many"  # What has ended may be only how often.
+    if predicate == "job_title":
+        return clause.subject is not None and clause.subject.head.word == "we" and clause.verb == "work"
+    favorite = any(token.word in words("dearest") for token in statement.tokens[clause.rest : matched.end])
+    return (predicate == "owns" and clause.negated and favorite) or (clause.phase == "used" and bool(clause.fronted))
 
 
 def _reading(frame: Frame, statement: Statement) -> tuple[Action, When] | None:
@@ -122,11 +145,13 @@ def _state(frame: Frame, statement: Statement, negated: bool) -> tuple[Action, W
         )
     lasting = frame.term.declaration.cardinality == "one"
     if clause.tense == "past":
+        if any(token.word.startswith("as of") for token in statement.tokens[clause.rest : clause.end]):
+            return None  # "was the head as of 2022" tells of no end
         when = timing.former()
         brief = timing.point is not None and timing.point.precision != "year"
         told = (
             when.form == "until"
-            or timing.start
+            or (timing.start and when.form != "formerly")
             or (lasting and not clause.progressive)
             or "previously" in clause.adverbs
         )

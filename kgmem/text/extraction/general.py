@@ -24,7 +24,9 @@ def general_facts(statement: Statement) -> Iterator[Fact]:
         and clause.subject
         and not (clause.subject.is_concrete and words("dearest").isdisjoint(clause.subject.spelt))
     )
-    if clause.able or faint or (clause.hedged and not tokens):
+    # Having no favorite pair of shoes is not having no shoes.
+    unfavored = clause.negated and any(token.word in words("dearest") for token in tokens)
+    if clause.able or faint or unfavored or (clause.hedged and not tokens):
         return
     dated = statement.timing.point or statement.timing.start
     if statement.is_plan and (dated or clause.negated):
@@ -141,7 +143,9 @@ def _state(statement: Statement, tokens: Sequence[Token]) -> Iterator[Fact]:
     when = timing.change() if clause.phase in ("begin", "stop") else timing.former() if clause.phase else timing.state()
     if clause.tense == "present" and not clause.phase and timing.end <= timing.said:
         return
-    if clause.phase == "used" and (clause.fronted or clause.subject is None):
+    unowned = subject.kind == "thing" and subject.owner is None
+    goes_on = any(token.tag in ("MODAL", "BE") for token in statement.tokens[clause.rest :])
+    if clause.phase == "used" and (clause.fronted or clause.subject is None or (unowned and goes_on)):
         return  # "a tool used to cut glass" tells of no habit
     if (
         timing.point

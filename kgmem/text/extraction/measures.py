@@ -26,6 +26,7 @@ def measure(statement: Statement) -> Fact | None:
     due = at(statement.tokens, clause.rest).word == "due" or at(statement.tokens, clause.rest + 1).word == "due"
     if (
         subject.vague
+        or statement.tokens[-1].word == ":"  # a heading
         or clause.able
         or clause.phase in ("used", "stop")
         or (statement.is_plan and subject.is_person and not due)

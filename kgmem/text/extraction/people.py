@@ -1,5 +1,6 @@
 """Who or what a noun phrase stands for: the speaker, a relative, a name, a pronoun."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ from kgmem.values import Entity, Value
 
 # Who is known as whose what: the values under a subject's key and a predicate, oldest first. It has every key.
 Relatives = dict[tuple[str, str], list[Value]]
+_EMPLOYERS = Entity("*").key, "works_at"  # of anybody
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +67,11 @@ class Cast:
             and (len(phrase.words) == 1 or not self.cased)
             and all(map(self.is_name, phrase.words))
         ):
-            employers = self.relatives[self.speaker.entity.key, "works_at"]
-            firm = Entity(phrase.wording()) in employers or (
-                len(phrase.spelt) > 1 and (phrase.kind("workplace") or phrase.kind("firm_suffix"))
+            name = Entity(phrase.wording())
+            firm = (
+                name in self.relatives[_EMPLOYERS]
+                or self.employs(name, self.speaker)
+                or (len(phrase.spelt) > 1 and (phrase.kind("workplace") or phrase.kind("firm_suffix")))
             )
             impersonal = (
                 firm
@@ -75,14 +79,13 @@ class Cast:
                 or (phrase.kind("geography") and not phrase.kind("forename"))
                 or any(map(str.isdigit, phrase.head.text))
             )
-            return Referent(Entity(phrase.wording()), "thing" if impersonal or phrase.head.tag == "QUOTE" else "name")
+            return Referent(name, "thing" if impersonal or phrase.head.tag == "QUOTE" else "name")
         if owner is None and (phrase.owner or phrase.determiner.tag == "POSS"):
             return None
         noun = _own_words(phrase)
         if (detail := qualifier or phrase.tail) and detail.noun != "time":
             noun = f"{_own_words(detail)} {noun}"
-        name = f"{owner.entity.text}'s {noun}" if owner else noun
-        return Referent(Entity(name), "thing", noun, owner)
+        return Referent(Entity(f"{owner.entity.text}'s {noun}" if owner else noun), "thing", noun, owner)
 
     def owner(self, phrase: Phrase) -> Referent | None:
         if phrase.owner:
@@ -96,7 +99,7 @@ class Cast:
         return token.tag in ("NAME", "QUOTE") or (
             not self.cased
             and token.tag == "WORD"
-            and token.word.isalpha()
+            and all(unicodedata.category(letter)[0] in "LM" for letter in token.word)
             and token.word not in lexicon().known
             and singular(token.word) not in lexicon().known
             and not token.word.endswith(("ing", "ed", "ly", "tion"))
@@ -155,11 +158,14 @@ class Cast:
                 return phrase.words
         return ()
 
-    def note_employers(self, firms: Iterable[Value]) -> None:
+    def employs(self, firm: Value, person: Referent) -> bool:
+        return firm in self.relatives[person.entity.key, "works_at"]
+
+    def note_employers(self, person: Referent, firms: Iterable[Value]) -> None:
         """Whoever employs somebody is no person: "Acme is based in Berlin" is not where Acme lives."""
         for firm in firms:
-            known = self.relatives[self.speaker.entity.key, "works_at"]
-            known += [] if firm in known else [firm]
+            for known in (self.relatives[person.entity.key, "works_at"], self.relatives[_EMPLOYERS]):
+                known += [] if firm in known else [firm]
 
     def note(self, referent: Referent) -> None:
         if referent.kind == "thing":

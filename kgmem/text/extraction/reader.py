@@ -1,6 +1,7 @@
 """The default extractor: from an utterance to proposals, sentence by sentence."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
@@ -16,10 +17,12 @@ from kgmem.text.extraction.mentions import aliases, called, endings, introductio
 from kgmem.text.extraction.orders import favorite_first, plain_clauses
 from kgmem.text.extraction.people import Cast, Referent, Relatives
 from kgmem.text.extraction.phrases import phrase_at
+from kgmem.text.extraction.remarks import is_remark
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.timing import timing_of
 from kgmem.text.extraction.tokens import DETERMINERS, NOUNISH, TIMES, Token, at, tokenize
 from kgmem.text.extraction.verbs import Clause
+from kgmem.text.extraction.voices import borrowed
 from kgmem.text.proposals import Fact, Proposal, Utterance
 from kgmem.text.sentences import pieces
 from kgmem.text.vocabulary import Vocabulary
@@ -36,6 +39,7 @@ _CODE = re.compile(
     r"|[\w\])] ?(?:==|!=|=>|:=|\+=|=) ?[\w\"'\[(]|\w\(\)"
 )
 _PRONOUN = re.compile(r"\b(?:i|im|ive|me|my|we|our|he|she|his|her|it)\b", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 _INNER_CAPITAL = re.compile(r"(?<=[^.!?] )(?!I\b)[A-Z]")
 # A sentence longer than this is a transcript or a paste, too unsure to replace a job or a home.
 _RUN_ON = 600
@@ -73,10 +77,13 @@ class Extractor:
             people[:] = people[-1:] if len({person.entity for person in people}) == 1 else []
         reading = _Reading(self._frames, self._guarded, utterance, cast)
         proposals: list[Proposal] = []
-        for index, (sentence, prose) in enumerate(_marked(utterance.sentences)):
+        marked = list(_marked(utterance.sentences))
+        voices = borrowed([sentence if prose else "" for sentence, prose in marked])
+        for index, ((sentence, prose), lent) in enumerate(zip(marked, voices, strict=True)):
             request = asks_to_remember(sentence) if prose else None
             text = sentence[request.end() :].rstrip().rstrip("?") if request else sentence
-            found = reading.sentence(index, text) if prose and not _CODE.search(text) else []
+            read = reading.borrowed if lent and not (request or remember) else reading.sentence
+            found = read(index, unicodedata.normalize("NFC", text)) if prose and not _CODE.search(text) else []
             if request or remember:
                 found = _remembered(found, index, text)
             proposals += found
@@ -129,6 +136,15 @@ class _Reading:
         self._frames, self._guarded, self._utterance, self._cast = frames, guarded, utterance, cast
         self._others = False  # whether the last subject was a third person, whom "she" then prefers
 
+    def borrowed(self, index: int, text: str) -> list[Proposal]:
+        """Of pasted words, only what they say of others holds. Their "I" and "the budget" are not the speaker's."""
+        return [
+            item
+            for item in ([] if _FIRST_PERSON.search(text) else self.sentence(index, text))
+            if not isinstance(item, Fact)
+            or (item.subject not in (None, self._cast.speaker.entity) and item.cardinality != "one")
+        ]
+
     def sentence(self, index: int, text: str) -> list[Proposal]:
         cast, utterance = self._cast, self._utterance
         cast.cased = _INNER_CAPITAL.search(text) is not None or (text.lstrip()[:1].isupper() and " i " not in text)
@@ -157,6 +173,9 @@ class _Reading:
         if not any(doubted):
             stated += (alias for alias, _ in named)
             stated += called(index, tokens, cast)
+        if not stated and not passing and not any(doubted) and is_remark(tokens, clauses):
+            remark = text.strip().rstrip(".!")
+            return [Fact(sentence=index, value=value_of(remark), text=remark, confidence=0.5)]
         outright, granted = ([item for item in items if isinstance(item, Fact)] for items in (stated, passing))
         if len(text) > _RUN_ON:
             outright = [fact for fact in outright if fact.predicate not in self._guarded]
@@ -187,11 +206,8 @@ class _Reading:
             subject = self._subject(tokens, plain)
             if subject and not plain.unreal:
                 found = self._statement(Statement(index, worded, plain, subject, timing, self._cast))
-                self._cast.note_employers(
-                    fact.value
-                    for fact in found
-                    if isinstance(fact, Fact) and fact.predicate == "works_at" and fact.value
-                )
+                jobs = (fact for fact in found if isinstance(fact, Fact) and fact.predicate == "works_at")
+                self._cast.note_employers(subject, (job.value for job in jobs if job.value))
                 yield from found
 
     def _statement(self, statement: Statement) -> list[Proposal]:

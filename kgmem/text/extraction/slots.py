@@ -157,7 +157,7 @@ def _employer(phrase: Phrase, spot: Spot, kind: str) -> Value | None:
     """A `firm` stands after a verb that takes places, people and clubs too, as "left" and "joined" do."""
     if phrase.kind("geography") or phrase.is_unreal or phrase.kind("occasion") or phrase.determiner.tag == "THIS":
         return None
-    if kind == "firm" and (phrase.kind("club") or phrase.determiner.word == "the" or phrase.kind("school")):
+    if kind != "employer" and (phrase.kind("club") or phrase.determiner.word == "the" or phrase.kind("school")):
         return None
     if named := _name(phrase, spot, kind):
         return named
@@ -314,6 +314,7 @@ _PHRASES: dict[str, Callable[[Phrase, Spot, str], Value | None]] = {
     "setting": _setting,
     "employer": _employer,
     "firm": _employer,
+    "known_firm": _employer,
     "job": _job,
     "role": _job,
     "taste": _taste,

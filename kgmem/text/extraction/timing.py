@@ -1,17 +1,20 @@
 """The valid time that a clause states."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kgmem.model import When
 from kgmem.periods import DAY, FOREVER, Period, clamped_datetime, period_of
 from kgmem.text.dates import Mention, scan
+from kgmem.text.extraction.lexicon import words
 from kgmem.text.extraction.tokens import Token
 from kgmem.text.extraction.verbs import Clause
 from kgmem.text.proposals import UNDATED, Utterance
 
 _ENDS = ("until", "through", "to")
 _STARTS = ("since", "from")
+_WEEKDAYS = re.compile(r"(?:from )?\w+day(?: to | through | ?[-–] ?)\w+day")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,8 @@ class Timing:
 
     def state(self) -> When:
         """Of something that holds: "has lived here since 2019", "is on leave until June"."""
+        if self.end <= self.said:
+            return UNDATED  # "has cameras from the 60s to the 90s"
         if self.start:
             return self._until(When("from" if self.coming else "since", self.start))
         return When(end=self.end) if self.said < self.end else UNDATED
@@ -71,11 +76,13 @@ def timing_of(clause: Clause, dates: Sequence[Token], sentence: str, utterance: 
     point, start, end, lasting = None, None, FOREVER, False
     for token in dates:
         mention = in_tense(token, clause, sentence, utterance)
-        if mention is None:
+        if mention is None or _is_weekly(token, clause):
             continue
         period, preposition = mention.period, mention.preposition
         if mention.bounds and mention.bounds[0].precision in ("hour", "minute"):
             point = point or period  # the hours of one day, and not how long something holds
+        elif mention.bounds and token.word.startswith("between") and clause.verb not in words("lasting"):
+            point = point or period  # "bought it between March and May"
         elif (
             mention.bounds
             and mention.bounds[1].start <= utterance.said < mention.bounds[1].end
@@ -98,6 +105,13 @@ def timing_of(clause: Clause, dates: Sequence[Token], sentence: str, utterance: 
         elif preposition not in ("before", "after", "by"):
             point = point or period
     return Timing(utterance.said, utterance.offset, point, start, end, lasting or start is not None)
+
+
+def _is_weekly(token: Token, clause: Clause) -> bool:
+    """ "The shop is open Monday to Friday" holds every week. "I am away Monday to Friday" may not."""
+    impersonal = clause.subject is not None and clause.subject.head.tag == "WORD"
+    habitual = clause.tense == "present" and not clause.progressive and (impersonal or clause.verb != "be")
+    return habitual and _WEEKDAYS.fullmatch(token.word) is not None
 
 
 def in_tense(token: Token, clause: Clause, sentence: str, utterance: Utterance) -> Mention | None:

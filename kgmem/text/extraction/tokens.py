@@ -5,6 +5,7 @@ BREAK (other punctuation), DATE, SPAN ("for 3 years") and EVERY ("twice a week")
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,14 +16,16 @@ NOUNISH = frozenset(("WORD", "NAME", "QUOTE", "CODE"))
 TIMES = frozenset(("DATE", "SPAN", "EVERY"))
 DETERMINERS = frozenset(("DET", "POSS", "THIS", "GEN"))
 
+# Accents and vowel signs, which `\w` leaves out.
+_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark)[0] == "M")
 _TOKEN = re.compile(
     r"""(?P<QUOTE>"[^"]+"|“[^”]+”|(?<!\w)['‘](?=\w)(?:[^'’]|['’](?=\w)){1,80}['’](?!\w))
     |(?P<CODE>`[^`]+`(?!\w)|(?:https?://|(?<!\S)~?/(?=\w))\S*[\w/]|\w[\w.+-]{0,63}@\w[\w.-]*\w|v\d+(?:\.\d+)+|\d+(?:\.\d+){2,}
         |\+?\d{1,4}(?:-\d{2,4}){2,}|\d{3}-\d{4}\b|[a-z][\w-]{0,40}(?:\.[a-z][\w-]{1,40})+)
     |(?P<NUM>[$€£¥]?\d+(?:[,.:/]\d+)*(?:[-–][$€£]?\d+(?:[,.]\d+)*)?(?:%|[^\W\d]{1,3})?(?![\w]|-\w))
-    |(?P<WORD>w/|(?:[A-Z]\.){2,}|[^\W_]+(?:[-_'’`&][^\W_]+)*(?:\+\+|\#|(?<=s)['’](?=\ \w))?|&)
+    |(?P<WORD>w/|(?:[A-Z]\.){2,}|LETTERS(?:[-_'’`&]LETTERS)*(?:\+\+|\#|(?<=s)['’](?=\ \w))?|&)
     |(?P<COMMA>,)
-    |(?P<BREAK>[-–—;:!?()\[\]…=|{}<>]|\.(?!\d))""",
+    |(?P<BREAK>[-–—;:!?()\[\]…=|{}<>]|\.(?!\d))""".replace("LETTERS", rf"[^\W_]+(?:[{_MARKS}]+[^\W_]*)*+"),
     re.VERBOSE,
 )
 _CLITIC = re.compile(r"(.+?)(n't|'(?:s|re|ve|ll|d)?)")

@@ -40,6 +40,8 @@ def read(text):
 def shown(proposal):
     if isinstance(proposal, Alias):
         return f"{proposal.alias.text} means {proposal.into.text}"
+    if proposal.subject is None:
+        return f"text: {proposal.text}"
     value, when = proposal.value, proposal.when
     parts = [
         proposal.action != "assert" and proposal.action,
@@ -56,6 +58,13 @@ def shown(proposal):
 @pytest.mark.parametrize("text", READINGS)
 def test_readings(text):
     assert [shown(proposal) for proposal in read(text)] == READINGS[text]
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("Ko\u0308ln", "Köln"), ("O\u0323\u0300yo\u0323\u0301", "Ọ̀yọ́"), ("दिल्ली", "दिल्ली")]
+)
+def test_combining_marks_stay_inside_a_name(typed, name):
+    assert [fact.value.text for fact in read(f"i moved to {typed} in March")] == [name]
 
 
 def measure(text):
