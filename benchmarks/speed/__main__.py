@@ -23,6 +23,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a folder for stores, which a later run reuses, and for the results")
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
+    parser.add_argument("--search-up-to", type=int, default=1_000_000, help="the largest size that is searched")
     arguments = parser.parse_args()
     work, sizes = arguments.work.resolve(), sorted(arguments.sizes)
     work.mkdir(parents=True, exist_ok=True)
@@ -33,7 +34,7 @@ def main() -> None:
         print(f"{size:,} facts", file=sys.stderr)
         facts.write_claims(work / f"claims-{size}.csv", size)
         measured = _facts(work, size) if "facts" in arguments.only else {}
-        measured |= _search(work, size) if "search" in arguments.only else {}
+        measured |= _search(work, size) if "search" in arguments.only and size <= arguments.search_up_to else {}
         if "peers" in arguments.only and size <= search.REAL:
             measured["ultramemory"] = _peer(work, "ultramemory", size)
         for name, figures in measured.items():
