@@ -23,6 +23,20 @@ def ranges(starts: Array, counts: Array) -> Array:
     return joined
 
 
+def flagged(size: int, positions: Array) -> Array:
+    """A mask that is true at some positions."""
+    mask = np.zeros(size, bool)
+    mask[positions.astype(np.intp)] = True  # numpy's own conversion of narrow indices takes longer
+    return mask
+
+
+def firsts(ordered: Array) -> Array:
+    """A mask of where each run of equal items starts."""
+    mask = np.ones(len(ordered), bool)
+    mask[1:] = ordered[1:] != ordered[:-1]
+    return mask
+
+
 def best(scores: Array, count: int) -> Array:
     """The positions of the highest scores, highest first."""
     chosen = np.argpartition(-scores, count)[:count] if len(scores) > 4 * count else np.arange(len(scores))

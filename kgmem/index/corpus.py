@@ -70,7 +70,7 @@ class Corpus:
         self.declarations: dict[str, Declaration] = {}  # the latest, which words the next claim
         self.vectors = Vectors()
         self.rows_by_term, self.rows_by_entity, self.rows_by_label = Postings(), Postings(), Postings()
-        self.versions_by_slot, self.marks_by_row = Postings(), Postings()
+        self.versions_by_slot, self.versions_by_fact, self.marks_by_row = Postings(), Postings(), Postings()
         self.fact_numbers, self.label_numbers, self.sitting_numbers = Postings(), Postings(), Postings()
         self._filing_numbers: dict[Filing, int] = {}
 

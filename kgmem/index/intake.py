@@ -27,14 +27,16 @@ _key = lru_cache(maxsize=4096)(key_of)
 def catch_up(corpus: Corpus, db: Connection) -> None:
     """Take in the transactions that the corpus lacks. If this fails, the corpus is of no more use."""
     head = log.head(db)
-    batch = _Batch(corpus)
+    batch, only_messages = _Batch(corpus), True
     for record in feed.records_between(db, corpus.head.last_id, head.last_id):
         if batch.size >= _BATCH_ROWS and isinstance(record, Claim | Source):
             batch.finish()
             batch = _Batch(corpus)
         batch.take(record)
+        only_messages = only_messages and isinstance(record, Source | Sentence)
     batch.finish()
-    _take_versions(corpus, db)
+    if not only_messages:
+        _take_versions(corpus, db)
     corpus.head = head
 
 
@@ -51,12 +53,13 @@ def _take_versions(corpus: Corpus, db: Connection) -> None:
         subject, predicate, id, claim, start, end, happened_to, disputed, precision, tx_from, tx_to = zip(
             *page, strict=True
         )
-        slots = list(map(slot_key, subject, predicate))
-        corpus.versions_by_slot.add(slots, len(versions) + np.arange(len(page)))
+        slots, rows = list(map(slot_key, subject, predicate)), corpus.rows_of(np.array(claim))
+        numbers = len(versions) + np.arange(len(page))
+        corpus.versions_by_slot.add(slots, numbers)
+        corpus.versions_by_fact.add(corpus.rows.fact[rows[rows >= 0]], numbers[rows >= 0])
         versions.add(
-            len(page), id=id, row=corpus.rows_of(np.array(claim)), slot=slots, start=start, end=end,
-            happened_to=happened_to, disputed=disputed, precision=precision, tx_from=tx_from,
-            tx_to=np.minimum(tx_to, NEVER),
+            len(page), id=id, row=rows, slot=slots, start=start, end=end, happened_to=happened_to, disputed=disputed,
+            precision=precision, tx_from=tx_from, tx_to=np.minimum(tx_to, NEVER),
         )  # fmt: skip
 
 

@@ -39,11 +39,11 @@ class Keeper:
         try:
             if not self._is_sound(self.corpus, db) or self.corpus.head == log.NO_HEAD:
                 self._start_over(files.load(self.embedder.name, self.database.index_folder), db)
-            labels = len(self.corpus.vectors.labels)
             if self.corpus.head != log.head(db):
                 intake.catch_up(self.corpus, db)
                 self.changes += 1
-            self._fetch(db, labels if self._stored == vectors.count(db) else 0)
+            if self._stored != vectors.count(db):
+                self._fetch(db)
         except BaseException:
             self._start_over(None, db)
             raise
@@ -109,11 +109,11 @@ class Keeper:
         own, last = corpus.head, log.head(db)
         return own == last or (own.generation == last.generation and log.transaction(db, own.tx) == own)
 
-    def _fetch(self, db: Connection, first: int) -> None:
-        """Load the stored vectors that labels from `first` on lack."""
+    def _fetch(self, db: Connection) -> None:
+        """Load the stored vectors that labels lack."""
         held = self.corpus.vectors
         self._stored = vectors.count(db)
-        lacking = first + np.flatnonzero(held.labels.scale[first:] == 0)
+        lacking = held.missing()
         if not self._stored or not len(lacking):
             return
         for page in vectors.fetch(db, self.embedder.name, held.labels.key[lacking]):
@@ -131,5 +131,8 @@ class Keeper:
                 if vectors.model(db) is None:
                     vectors.adopt(db, self.embedder.name)
                 before = vectors.count(db)
+                if before != self._stored:  # Another process has stored some meanwhile.
+                    there = vectors.held(db, self.embedder.name, [key for key, _, _ in rows])
+                    rows = [row for row in rows if row[0] not in there]
                 vectors.add(db, self.embedder.name, rows)
-                self._stored += vectors.count(db) - before
+                self._stored += len(rows)

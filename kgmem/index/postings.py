@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kgmem.index.columns import Array, Arrays, ranges
+from kgmem.index.columns import Array, Arrays, firsts, ranges
 
 _NONE = np.zeros(0, np.int32)
 
@@ -19,8 +19,8 @@ class _Segment(NamedTuple):
     def of(keys: Array, values: Array) -> "_Segment":
         order = np.argsort(keys, kind="stable")
         keys = keys[order]
-        starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-        return _Segment(keys[starts], np.r_[starts, len(keys)].astype(np.int32), values[order])
+        starts = np.flatnonzero(firsts(keys))
+        return _Segment(keys[starts], np.append(starts, len(keys)).astype(np.int32), values[order])
 
     def places(self, keys: Array) -> tuple[Array, Array]:
         """Where each key's values start, and how many it has."""
@@ -28,12 +28,13 @@ class _Segment(NamedTuple):
         return self.bounds[at], (self.bounds[at + 1] - self.bounds[at]) * (self.keys[at] == keys)
 
     def joined(self, later: "_Segment") -> "_Segment":
-        keys = np.union1d(self.keys, later.keys)
+        keys = np.sort(np.concatenate([self.keys, later.keys]), kind="stable")
+        keys = keys[firsts(keys)]
         (_, own), (_, added) = self.places(keys), later.places(keys)
         from_later = np.repeat(np.tile([False, True], len(keys)), np.column_stack([own, added]).ravel())
         values = np.empty(len(from_later), np.int32)
         values[from_later], values[~from_later] = later.values, self.values
-        return _Segment(keys, np.r_[0, np.cumsum(own + added)].astype(np.int32), values)
+        return _Segment(keys, np.append(0, np.cumsum(own + added)).astype(np.int32), values)
 
 
 class Postings:

@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmem.index.columns import Array, best, ranges
+from kgmem.index.columns import Array, best, firsts, flagged, ranges
+from kgmem.index.nearest import Candidates
 from kgmem.index.view import View
 from kgmem.periods import BEGINNING
 
 _SATURATION, _LENGTH_SHARE = 1.2, 0.5  # k1 and b of BM25
 # A term with more postings than this only scores rows that were found some other way, so a search stays as quick.
 _POSTINGS_READ = 3000
+_REPEAT = 0.2  # what a term counts for again in the same unit, when candidates are chosen
 
 
 class Scope:
@@ -21,20 +23,22 @@ class Scope:
     def __init__(self, view: View, mask: Array) -> None:
         self.view, self.corpus, self.mask = view, view.corpus, mask
         rows, vectors = self.corpus.rows, self.corpus.vectors
-        shown = np.flatnonzero(mask)
-        self.size = len(shown)
-        self.units = max(int(np.count_nonzero(np.diff(rows.unit[shown]))) + 1, 1)
-        self.mean_length = max(float(rows.length[shown].sum()) / self.units, 1.0)
-        allowed = np.zeros(len(vectors.labels) + 1, bool)  # the last is for rows whose label is -1
-        allowed[rows.label[shown]] = True
-        self._allowed = allowed[:-1] & (vectors.labels.scale > 0)
-        self.labels = np.flatnonzero(self._allowed)
-        self.backlog = int(np.count_nonzero(allowed[:-1])) - len(self.labels)
+        self.size = int(np.count_nonzero(mask))
+        sentences = mask & (rows.fact < 0)
+        passages = np.count_nonzero(firsts(rows.unit[sentences]))
+        self.units = max(self.size - int(np.count_nonzero(sentences)) + int(passages), 1)
+        self.mean_length = max(float(rows.length.sum(where=mask)) / self.units, 1.0)
+        self._wanted = flagged(len(vectors.labels) + 1, rows.label[mask])[:-1]  # the last is for the label -1
+        self.note_vectors()
+
+    def note_vectors(self) -> None:
+        """Look again at which of its texts have a vector."""
+        self.texts = Candidates(self.corpus.vectors, self._wanted)
+        self.backlog = int(np.count_nonzero(self._wanted)) - len(self.texts)
 
     def nearest(self, query: Array, count: int) -> Array:
         """The rows of the nearest texts. Of a text that is said over and over, the latest rows will do."""
-        labels = self.corpus.vectors.nearest(query, count, self._allowed, self.labels)
-        rows = self.shown(self.corpus.rows_by_label.gather(labels))
+        rows = self.shown(self.corpus.rows_by_label.gather(self.texts.nearest(query, count)))
         if len(rows) <= 3 * count:
             return rows
         rows = rows[np.lexsort((-rows, self.corpus.rows.label[rows]))]
@@ -42,7 +46,7 @@ class Scope:
         return rows[best(ordered.searchsorted(ordered) - np.arange(len(rows)), 3 * count)]
 
     def shown(self, rows: Array) -> Array:
-        kept: Array = rows[self.mask[rows]]
+        kept: Array = rows.compress(self.mask.take(rows))
         return kept
 
     def rows_in(self, units: Array) -> Array:
@@ -65,10 +69,9 @@ class Scope:
     @cached_property
     def sitting_lengths(self) -> Array:
         """The length of each sitting, as a multiple of the mean."""
-        shown = np.flatnonzero(self.mask)
-        lengths = np.bincount(self.sittings(shown) + 1, self.corpus.rows.length[shown], len(self.corpus.sittings) + 1)[
-            1:
-        ]
+        corpus = self.corpus
+        shown = np.flatnonzero(self.mask & (corpus.rows.turn >= 0))
+        lengths = np.bincount(self.sittings(shown) + 1, corpus.rows.length[shown], len(corpus.sittings) + 1)[1:]
         return np.asarray(lengths / max(lengths.sum() / max(np.count_nonzero(lengths), 1), 1))
 
 
@@ -83,7 +86,7 @@ class Keywords:
         rarity = []
         for term, rows in sorted(found.items(), key=lambda item: len(item[1])):
             step = len(rows) // _POSTINGS_READ + 1
-            units = scope.corpus.rows.unit[scope.shown(rows[::step])]
+            units = scope.corpus.rows.unit.take(scope.shown(rows[::step]))
             if len(units) or step > 1:
                 count = min((int(np.count_nonzero(units[1:] != units[:-1])) + 1) * step, scope.units)
                 rarity.append(terms[term] * math.log(1 + (scope.units - count + 0.5) / (count + 0.5)))
@@ -95,24 +98,24 @@ class Keywords:
 
     def candidates(self, count: int) -> Array:
         """The units that hold most of the weight of the terms, roughly."""
-        scope, weights = self._scope, []
-        lists: list[Array] = []
+        scope, table = self._scope, self._scope.corpus.rows
+        lists, weights = list[Array](), []
         room = max(_POSTINGS_READ, 4 * count)
         for rows, weight in zip(self._postings, self.weights, strict=True):
             if len(rows) > room and lists and len(rows) * scope.size > room * len(scope.mask):
                 continue
-            rows = scope.shown(rows)[-room:]
-            if len(rows):
+            if len(rows := scope.shown(rows)[-room:]):
                 lists.append(rows)
-                weights.append(np.full(len(rows), weight))
+                weights.append(weight)
         if not lists:
             return np.zeros(0, np.int32)
         rows = np.concatenate(lists)
-        units = scope.corpus.rows.unit[rows]
-        repeats = np.r_[False, units[1:] == units[:-1]]
-        gains = np.concatenate(weights) * np.where(repeats, 0.2, 1) / (1 + scope.corpus.rows.length[rows] / 100)
-        distinct, places = np.unique(units, return_inverse=True)
-        found: Array = distinct[best(np.bincount(places, gains), count)]
+        units = table.unit.take(rows)
+        gains = np.repeat(weights, list(map(len, lists))) / (1 + table.length.take(rows) / 100)
+        gains[~firsts(units)] *= _REPEAT
+        order = np.argsort(units, kind="stable")
+        starts = np.flatnonzero(firsts(units := units[order]))
+        found: Array = units[starts[best(np.add.reduceat(gains[order], starts), count)]]
         return found
 
     def counts(self, rows: Array) -> Array:

@@ -1,16 +1,14 @@
-"""Nearest vectors: an exact scan for few candidates, and an HNSW graph for many."""
+"""A collection's vectors, as a matrix of small integers and as an HNSW graph."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kgmem.index.columns import Array, Arrays, Table, best, grown
+from kgmem.index.columns import Array, Arrays, Table, grown
 
 GRAPH_FROM = 5000  # vectors; below this a scan is as quick as the graph
 _COARSE_FROM = 400_000  # vectors; from here a number takes one byte, since the graph holds a full copy too
-_SCANS_PER_STEP = 8  # how many vectors a scan covers in the time that the graph takes to return one
-_LEAST_EFFORT = 200  # what it takes to find 99 in 100 of the nearest among real sentences
 _CHUNK = 512  # vectors; what fits the processor's cache
 _SAMPLE = 256
 
@@ -76,28 +74,17 @@ class Vectors:
     def background(self, query: Array) -> Array:
         """The cosines of an even sample, which show what an ordinary text scores with this model."""
         if self._sample is None:
-            held = np.flatnonzero(self.labels.scale)
+            held = np.flatnonzero(self.labels.scale > 0)
             self._sample = self.get(held[:: len(held) // _SAMPLE + 1])
         return self._sample @ query if self.count else np.zeros(0, np.float32)
 
-    def nearest(self, query: Array, count: int, allowed: Array, labels: Array) -> Array:
-        """The nearest of `labels`, for which `allowed` is the mask. All have a vector."""
-        share = len(labels) / max(self.count, 1)
-        # Asking the graph for more and dropping what is hidden beats its own filter, which calls Python at each step.
-        asked = max(int(1.5 * count / max(share, 1e-9)), _LEAST_EFFORT)
-        while self._graph and asked * _SCANS_PER_STEP < min(len(labels), self.linked):
-            self._graph.set_ef(asked)
-            try:
-                found = self._graph.knn_query(query, k=asked, num_threads=1)[0][0].astype(np.int64)
-            except RuntimeError:  # fewer than that could be reached
-                break
-            found = found[allowed[found]]
-            if 2 * len(found) >= count:
-                unlinked = labels[~self.labels.linked[labels]] if self.linked < self.count else labels[:0]
-                labels = np.concatenate([found[:count], unlinked])
-                break
-            asked *= 4
-        return labels if len(labels) <= count else labels[best(self.cosines(query, labels), count)]
+    def walk(self, query: Array, count: int) -> Array:
+        """The nearest labels in the graph, the nearest first. Empty, if fewer than that can be reached."""
+        self._graph.set_ef(count)
+        try:
+            return np.asarray(self._graph.knn_query(query, k=count, num_threads=1)[0][0], np.int64)
+        except RuntimeError:
+            return np.zeros(0, np.int64)
 
     def link(self, most: int) -> int:
         """Add to the graph at most so many vectors. Returns how many it added."""

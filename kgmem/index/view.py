@@ -4,14 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmem.index.columns import Array, key_of, ranges
+from kgmem.index.columns import Array, flagged, key_of, ranges
 from kgmem.index.corpus import Corpus, fact_keys
 from kgmem.periods import BEGINNING, Clocks
 from kgmem.store.catalog import Catalog
 
 
 class View:
-    """It serves every valid time from its own up to `until`, so that searches at "now" share one."""
+    """It serves every valid time from its own until something begins or ends, so that searches at "now" share one."""
 
     def __init__(self, corpus: Corpus, clocks: Clocks, catalog: Catalog) -> None:
         self.corpus, self.catalog, self.valid, self.tx = corpus, catalog, clocks.valid, clocks.tx
@@ -23,19 +23,18 @@ class View:
 
         self.believed: Array = (versions.tx_from <= self.tx) & (self.tx < versions.tx_to)
         # A coming event is seen from when it was said.
-        coming = (versions.happened_to != BEGINNING) & (rows.said[versions.row] <= self.valid) if len(rows) else False
-        self.begun: Array = self.believed & (versions.row >= 0) & ((versions.start <= self.valid) | coming)
+        seen = versions.start <= self.valid
+        coming = np.flatnonzero(~seen & (versions.happened_to != BEGINNING) & (versions.row >= 0))
+        seen[coming] = rows.said[versions.row[coming]] <= self.valid
+        self.begun: Array = self.believed & (versions.row >= 0) & seen
         self.holding: Array = self.begun & (self.valid < versions.end)
 
         self._known: Array = (rows.tx <= self.tx) & (self.tx < rows.retracted)
         self._heard: Array = rows.said <= self.valid
         self._started: Array = rows.start <= self.valid
-        self.until = (
-            self.valid + 1 + min(_wait(t, self.valid) for t in (rows.said, rows.start, versions.start, versions.end))
-        )
 
     def serves(self, clocks: Clocks) -> bool:
-        return clocks.tx == self.tx and self.valid <= clocks.valid < self.until
+        return clocks.tx == self.tx and (clocks.valid == self.valid or self.valid < clocks.valid < self._until)
 
     @cached_property
     def ever(self) -> Array:
@@ -73,13 +72,14 @@ class View:
 
     def version_of(self, row: int, ended: bool = True) -> int:
         """The version that a visible claim stands for or repeats. Without `ended`, one that holds."""
-        by_row, by_fact = self._versions
-        versions, own = self.corpus.versions, int(by_row[row])
-        counted = self.begun if ended else self.holding
-        if own >= 0 and counted[own]:
-            return own
-        slot = self.timeline(int(by_fact[self.fact[row]]))
-        same = slot[counted[slot] & (self.fact[versions.row[slot]] == self.fact[row])]
+        versions, same = self.corpus.versions, self._versions_saying(row)
+        if len(same) > 1:
+            same = same[(self.begun if ended else self.holding)[same]]
+        if len(same) == 1:
+            return int(same[0])
+        if len(own := same[versions.row[same] == row]):
+            return int(own[np.lexsort((own, self.holding[own]))[-1]])
+        same = same[np.argsort(versions.start[same], kind="stable")]
         ends = np.where(versions.happened_to[same] == BEGINNING, versions.end[same], versions.happened_to[same])
         later = same[ends > self.corpus.rows.start[row]]
         return int(later[0] if len(later) else same[-1])
@@ -110,21 +110,29 @@ class View:
 
     def _claims(self, versions: Array) -> Array:
         """The claims that stand for these versions, and the others that say the same."""
-        standing = self.corpus.versions.row[versions]
-        stated = np.zeros(len(self.fact) + 1, bool)  # the last is for sentences, whose fact is -1
-        stated[self.fact[standing]] = True
-        claims: Array = stated[self.fact] & self._known & (self._heard | self._started)
-        claims[standing] = True
+        claims = flagged(len(self.fact), self.corpus.versions.row[versions])
+        others = np.flatnonzero(~claims & (self.fact >= 0) & self._known & (self._heard | self._started))
+        if len(others):
+            claims[others] = flagged(len(self.fact), self.fact[claims])[self.fact[others]]
         return claims
 
+    def _versions_saying(self, row: int) -> Array:
+        """The versions, believed or not, of the fact that a claim states."""
+        by_fact = self.corpus.versions_by_fact
+        renamed = self._renamed[self.fact[self._renamed] == self.fact[row]] if self.names else ()
+        return (
+            by_fact.gather(np.unique(self.corpus.rows.fact[renamed])) if len(renamed) else by_fact.get(self.fact[row])
+        )
+
     @cached_property
-    def _versions(self) -> tuple[Array, Array]:
-        """A version for each standing claim, and one for each fact; one that holds, if there is any."""
-        by_row, by_fact = np.full((2, len(self.fact)), -1, np.int32)
-        for chosen in map(np.flatnonzero, (self.begun, self.holding)):
-            rows = self.corpus.versions.row[chosen]
-            by_row[rows] = by_fact[self.fact[rows]] = chosen
-        return by_row, by_fact
+    def _until(self) -> int:
+        rows, versions = self.corpus.rows, self.corpus.versions
+        return self.valid + 1 + min(_wait(t, self.valid) for t in (rows.said, rows.start, versions.start, versions.end))
+
+    @cached_property
+    def _renamed(self) -> Array:
+        """The claims about entities that are merged."""
+        return np.unique(self.corpus.rows_by_entity.gather(np.array(list(self._merged_keys))))
 
     def _marked(self) -> tuple[Array, Array]:
         rows, marks = self.corpus.rows, self.corpus.marks
@@ -143,7 +151,7 @@ class View:
         if not self.names:
             return rows.fact
         roots = {number: key_of(self.catalog.root(key)) for number, key in self._merged_keys.items()}
-        touched = np.unique(self.corpus.rows_by_entity.gather(np.array(list(roots))))
+        touched = self._renamed
         subjects, values = (
             np.array([roots.get(key, key) for key in column[touched].tolist()], np.int64)
             for column in (rows.subject, rows.value)

@@ -31,7 +31,7 @@ class MiniLM:
 
         # The model scales its 8-bit activations to the whole batch, so a text runs alone to keep its vector its own.
         def one(text: str) -> Any:
-            ids = np.array([tokenizer.encode(text[: TOKENS * 20]).ids])
+            ids = np.array([tokenizer.encode(text[: TOKENS * 20]).ids], np.int64)
             feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
             total = session.run(None, feed)[0][0].sum(axis=0)
             return total / np.linalg.norm(total)

@@ -16,7 +16,8 @@ def surroundings(scope: Scope, matches: Matches) -> Array:
     """The units of the turns that hold or follow the best matches."""
     turns, rows = scope.corpus.turns, scope.corpus.rows
     near = rows.turn[matches.units[best(matches.strength, _FOLLOWED)]]
-    near = near[near >= 0]
+    if not len(near := near[near >= 0]):
+        return near
     after = _step(turns.after, near)
     near = np.concatenate([near, after, _step(turns.after, after)])
     near = near[near >= 0]

@@ -63,18 +63,18 @@ def rank(
         )
         for text, terms in zip((question.text, *question.parts), asked, strict=True)
     )
-    units = np.unique(np.concatenate([matcher.candidates(depth), *(m.candidates(depth // 4) for m in of_parts)]))
-    if not len(units):
+    units = set(np.concatenate([matcher.candidates(depth), *(m.candidates(depth // 4) for m in of_parts)]).tolist())
+    if not units:
         return None
-    matches = matcher.measure(units)
+    matches = matcher.measure(np.array(sorted(units), np.int32))
     steps = [] if "links" in without else expansion.expand(matcher, matches, question.terms)
-    reached = [
-        np.array([step.row for step in steps], units.dtype),
-        units[:0] if "neighbours" in without else context.surroundings(scope, matches),
-        timing.candidates(question, scope, depth) if "time" not in without else units[:0],
-    ]
-    if len(more := np.setdiff1d(np.concatenate(reached), units)):
-        matches += matcher.measure(more)
+    reached = {step.row for step in steps}
+    if "neighbours" not in without:
+        reached.update(context.surroundings(scope, matches).tolist())
+    if "time" not in without:
+        reached.update(timing.candidates(question, scope, depth).tolist())
+    if more := reached - units:
+        matches += matcher.measure(np.array(sorted(more), np.int32))
 
     share = weights.similarity / SCALE
     parts = {
@@ -135,10 +135,12 @@ def _speaker(question: Question, scope: Scope, units: Array) -> dict[str, Array]
     found = {"reply" if "reply" in question.cues else "assistant": corpus.filed.assistant[filings] * 1.0}
     named = question.speakers or (("@user",) if "personal" in question.cues else ())
     if named:
-        numbers = [corpus.speakers.get(key, -2) for key in question.speakers]
-        spoke = np.isin(corpus.filed.speaker[filings], numbers) & (corpus.rows.subject[units] == 0)
-        about = np.isin(corpus.rows.subject[units], [key_of(key) for key in named])
-        found["named" if question.speakers else "own"] = (spoke | about) * 1.0
+        subjects, theirs = corpus.rows.subject[units], np.zeros(len(units), bool)
+        for key in named:
+            theirs |= subjects == key_of(key)
+        for key in question.speakers:
+            theirs |= (subjects == 0) & (corpus.filed.speaker[filings] == corpus.speakers[key])
+        found["named" if question.speakers else "own"] = theirs * 1.0
     return found
 
 

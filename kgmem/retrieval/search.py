@@ -42,7 +42,7 @@ class Search:
         vectors = self._embedded([self.question.text, self.question.voiced, *self.question.parts])
         self.vector = vectors.get(self.question.text)
         tests = [test for test in (self.options.where, keep) if test]
-        depth = max(top_k + top_k // 2, _SMALL_DEPTH if len(scope.labels) < GRAPH_FROM else _DEPTH)
+        depth = max(top_k + top_k // 2, _SMALL_DEPTH if len(scope.texts) < GRAPH_FROM else _DEPTH)
         while ranking := rank(self.question, vectors, scope, self.options.weights, self.valid, depth):
             passing = (
                 hit for hit in self._in_order(self._reranked(ranking), top_k) if all(test(hit) for test in tests)

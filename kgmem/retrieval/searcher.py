@@ -166,8 +166,8 @@ class Searcher:
             # The search itself reports a model that is missing, and a store that cannot keep them loses only time.
             with suppress(KgmemError):
                 keeper.fill(_most_needed(presenter.scope, question.terms))
-            self._scopes, self._changes = [], keeper.changes
-            presenter = self._presenter(view, span, options.filters)
+            self._scopes, self._changes = self._scopes[:1], keeper.changes
+            presenter.scope.note_vectors()
         keeper.link(_LINK_STEP)
         search = Search(keeper, presenter, question, options, clocks.valid, self._settings.reranker)
         if backlog := presenter.scope.backlog:
@@ -184,8 +184,10 @@ class Searcher:
 
 
 def _most_needed(scope: Scope, terms: tuple[int, ...]) -> Array:
-    """Labels of the backlog: those that the question's keywords find, then the latest."""
+    """Labels of the backlog: all of a small one, or else those that the question's keywords find, then the latest."""
     corpus = scope.corpus
+    if len(missing := corpus.vectors.missing()) <= BACKLOG_STEP:
+        return missing
     found = scope.rows_in(Keywords(scope, dict.fromkeys(terms, 1)).candidates(BACKLOG_STEP // 2))
     labels = corpus.rows.label[np.concatenate([found, np.flatnonzero(scope.mask)[::-1]])]
     labels = labels[(labels >= 0) & (corpus.vectors.labels.scale[labels] == 0)][: 16 * BACKLOG_STEP]

@@ -55,7 +55,11 @@ class Files:
         return stem if len(stem) <= _LONGEST_STEM else "+" + hashlib.sha256(name.encode()).hexdigest()
 
     def path(self, suffix: str = _SUFFIX) -> Path:
-        return self.store / (self.stem + suffix)
+        return self._file if suffix == _SUFFIX else self.store / (self.stem + suffix)
+
+    @cached_property
+    def _file(self) -> Path:
+        return self.store / (self.stem + _SUFFIX)
 
     @property
     def wal(self) -> Path:

@@ -42,6 +42,9 @@ def head(db: Connection) -> Head:
 
 
 def transaction(db: Connection, tx: int) -> Head | None:
+    previous: Head | None = db.cache.get("previous")
+    if previous and previous.tx == tx:  # An index asks for this one after every write.
+        return previous
     rows = db.rows("SELECT * FROM transactions WHERE tx = ?", [tx])
     return Head(*rows[0]) if rows else None
 
@@ -91,7 +94,7 @@ def append(db: Connection, entry: Head, records: Sequence[Record]) -> Head:
 
     entry = entry._replace(hash=hash_of(previous.hash, entry, digests()))
     db.insert("transactions", [entry])
-    db.cache["head"] = entry
+    db.cache["previous"], db.cache["head"] = previous, entry
     return entry
 
 

@@ -42,10 +42,12 @@ def fetch(db: Connection, name: str, keys: Collection[int]) -> Iterator[list[tup
         )
 
 
+def held(db: Connection, name: str, keys: Collection[int]) -> set[int]:
+    """Those of some keys that have a vector."""
+    return {key for (key,) in db.rows(f"SELECT key FROM vectors WHERE model = ? AND {among('key', keys)}", [name])}
+
+
 def add(db: Connection, name: str, rows: Sequence[tuple[int, int, bytes]]) -> None:
-    """Store rows of (key, record, vector), less those that another process stored meanwhile."""
-    listed = among("key", (key for key, _, _ in rows))
-    there = {key for (key,) in db.rows(f"SELECT key FROM vectors WHERE model = ? AND {listed}", [name])}
-    fresh = [(name, *row) for row in rows if row[0] not in there]
-    db.cache["vectors"] = count(db) + len(fresh)
-    db.insert("vectors", fresh)
+    """Store rows of (key, record, vector)."""
+    db.cache["vectors"] = count(db) + len(rows)
+    db.insert("vectors", ((name, *row) for row in rows))

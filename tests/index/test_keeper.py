@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from kgmem import KgmemError, Memory
-from kgmem.index import intake, keeper, vectors
+from kgmem.index import intake, keeper, nearest, vectors
 from tests.conftest import WordEmbedder
 
 
@@ -43,7 +43,7 @@ def index_files(store):
 def saved(tmp_path, monkeypatch):
     """A store whose index, graph included, is on disk."""
     monkeypatch.setattr(vectors, "GRAPH_FROM", 100)
-    monkeypatch.setattr(vectors, "_SCANS_PER_STEP", 1)
+    monkeypatch.setattr(nearest, "_SCANS_PER_STEP", 1)
     with Memory(tmp_path / "store", embedder=Counting()) as memory:
         memory.store(notes(300))
     assert [path.name for path in index_files(memory.path)] == ["search.hnsw", "search.json", "search.npz"]

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmem.index import vectors as module
+from kgmem.index.nearest import Candidates
 from kgmem.index.postings import Postings
 from kgmem.index.vectors import Vectors
 
@@ -42,11 +43,11 @@ def test_nearest_agrees_with_an_exact_scan_whatever_is_visible(share):
     held = filled(matrix, 3)
     assert held.link(6500) == 6500
     allowed = random.random(len(matrix)) < share
-    labels, found = np.flatnonzero(allowed), []
+    labels, often, found = np.flatnonzero(allowed), Candidates(held, allowed), []
     for query in unit(random.normal(size=(30, 16))):
         exact = labels[np.argsort(-(matrix[labels] @ query))[:10]]
-        found.append(np.isin(exact, held.nearest(query, 10, allowed, labels)).mean())
-    assert np.mean(found) >= 0.98
+        found.append([np.isin(exact, among.nearest(query, 10)).mean() for among in (Candidates(held, allowed), often)])
+    assert np.mean(found, axis=0).min() >= 0.98
 
 
 def test_visible_vectors_far_from_the_question_are_found():
@@ -54,7 +55,7 @@ def test_visible_vectors_far_from_the_question_are_found():
     held = filled(matrix, 1)
     held.link(6000)
     allowed = matrix[:, 0] < -0.1
-    found = held.nearest(np.eye(8, dtype=np.float32)[0], 10, allowed, np.flatnonzero(allowed))
+    found = Candidates(held, allowed).nearest(np.eye(8, dtype=np.float32)[0], 10)
     assert sorted(found) == sorted(np.argsort(-np.where(allowed, matrix[:, 0], -1))[:10])
 
 
