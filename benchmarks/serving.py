@@ -134,7 +134,7 @@ def stored(store: Path, names: list[str]) -> set[tuple[str, str]]:
         with Memory(store, name) as memory:
             memory.verify()
             texts = [row["token"] for row in memory.query("find ?who wrote ?token")]
-            texts += [row["text"] for row in memory.list(kind="message", limit=1_000_000)]
+            texts += [row["text"] for row in memory.list(kinds="message", limit=1_000_000)]
         found |= {(name, token) for text in texts for token in TOKEN.findall(text)}
     return found
 

@@ -7,12 +7,12 @@ from typing import Any, TypedDict
 
 from kgmem import limits
 from kgmem.errors import KgmemError, did_you_mean
-from kgmem.model import Details, When
+from kgmem.model import ORIGINS, Details, When
 from kgmem.periods import BEGINNING, FOREVER, Period, Time, period_of
 
 _STARTS = ("from_", "since", "until", "on", "always", "formerly")
 _LABELS = ("source", "session", "agent", "speaker", "category", "event_type", "kind")
-_CHOICES = {"durability": ("permanent", "temporary"), "origin": ("chat", "manual", "automatic")}
+_CHOICES = {"durability": ("permanent", "temporary"), "origin": ORIGINS}
 _MOST_TAGS = 100
 
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -11,12 +11,13 @@ from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
 from kgmem.draft import drafting
 from kgmem.errors import KgmemError
+from kgmem.exchange.options import ImportOptions
 from kgmem.model import Message
 from kgmem.periods import Clock, Clocks, Time, system_clock
 from kgmem.reader import Known, Reader
 from kgmem.reads import stats
 from kgmem.reads.clocks import clocks_at
-from kgmem.results import Receipt, Result
+from kgmem.results import Progress, Receipt, Result
 from kgmem.settings import Settings, described, load_settings
 from kgmem.snapshot import Snapshot
 from kgmem.store.database import Database
@@ -36,8 +37,6 @@ if TYPE_CHECKING:
     from kgmem.models.embedders import Embedder
     from kgmem.retrieval.searcher import Searcher
     from kgmem.upkeep.caretaker import Caretaker
-
-Progress = Callable[[int, int], None]
 
 
 class Memory(Reader):
@@ -62,7 +61,6 @@ class Memory(Reader):
         self._embedder = None if isinstance(embedder, str) else embedder
         if self._embedder:
             self._origins["embedder"] = "argument"
-        self._embed_on_ingest = True
         self._database = Database(self.path, collection, self._settings.lock_timeout)
         self._ledger = Ledger(self._database, clock)
         self._searching: Searcher | None = None
@@ -274,11 +272,13 @@ class Memory(Reader):
 
     # Moving
 
-    def import_file(self, path: str | os.PathLike[str], **options: Any) -> "ImportReport":
+    def import_file(
+        self, path: str | os.PathLike[str], *, progress: Progress | None = None, **options: Unpack[ImportOptions]
+    ) -> "ImportReport":
         """Load a table of facts, an export or an ultramemory database, all or nothing."""
         from kgmem.exchange.importing import import_file
 
-        return import_file(self._ledger, path, **options)
+        return import_file(self._ledger, path, progress=progress, **options)
 
     def export(self, file: str | os.PathLike[str] | IO[str]) -> int:
         """Write the whole log as JSON Lines. Returns the number of records."""
@@ -313,8 +313,7 @@ class Memory(Reader):
         )
 
     def _check_model(self) -> None:
-        if self._embed_on_ingest:
-            self._searcher().check_model()
+        self._searcher().check_model()
 
     def _embed(self, texts: Sequence[str]) -> "Array":
         from kgmem.models.embedders import load_embedder, unit_vectors
@@ -322,7 +321,7 @@ class Memory(Reader):
         return unit_vectors(self._embedder or load_embedder(self._settings.embedder, self._settings), texts)
 
     def _embedded(self, receipt: Receipt) -> Receipt:
-        if receipt.tx is None or not self._embed_on_ingest:
+        if receipt.tx is None:
             return receipt
         return replace(receipt, notes=(*receipt.notes, *self._searcher().catch_up()))
 

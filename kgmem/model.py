@@ -13,6 +13,7 @@ Relation = Literal["UPDATE", "EXTEND", "CONTRADICT", "SUPPORT", "DERIVE"]
 Form = Literal["heard", "from", "since", "until", "always", "formerly", "on"]
 
 KINDS = ("fact", "event", "message", "summary", "insight")
+ORIGINS = ("chat", "manual", "automatic")
 TOPICS = ("basic_info", "work", "interests", "relationships", "health", "education", "goals", "personality")
 
 

@@ -97,7 +97,7 @@ class Reader(ABC):
         known_at: Known = None,
         **filters: Unpack[ListFilters],
     ) -> Result:
-        """Memories, newest first. Filter by kind, category, tag, entity, agent, session, origin or stale."""
+        """Memories, newest first. It has the filters of `search`, and `origins` and `stale`."""
         return self.at(as_of, known_at).list(limit=limit, offset=offset, **filters)
 
     def show(self, id: int | Iterable[int], *, as_of: Time | None = None, known_at: Known = None) -> Result:

@@ -1,7 +1,7 @@
 """What reads and writes return."""
 
 import html
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from importlib import import_module
@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from kgmem.errors import KgmemError
 from kgmem.periods import format_instant, instant_of
 from kgmem.values import Plain
+
+Progress = Callable[[int, int], None]  # told how much is done, and of how much
 
 _NOTEBOOK_ROWS = 100
 

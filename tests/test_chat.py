@@ -9,7 +9,7 @@ def test_it_recalls_what_earlier_turns_said(memory):
     chat.after("I live in Oslo.", "Noted.")
 
     assert "Wren lives in Oslo" in Chat(memory).before("Who lives in Oslo?")
-    rows = memory.list(kind="message", session="s", agent="kit")
+    rows = memory.list(kinds="message", sessions="s", agents="kit")
     assert [row["text"] for row in rows] == ["Noted.", "I live in Oslo."]
 
 
@@ -40,7 +40,7 @@ def test_switches(memory, switch, reads, writes):
         chat.after("I like tea.", "Noted.")
 
     assert (memory.at().tx > tx) == writes
-    assert len(memory.list(kind="summary")) == writes
+    assert len(memory.list(kinds="summary")) == writes
 
 
 def test_settings_are_the_defaults_and_incognito_can_be_switched(tmp_path, embedder):

@@ -156,8 +156,8 @@ def test_summaries_insights_profiles_and_the_primer_lose_it_too(memory):
     memory.erase(source="music")
     memory.forget(edited)
     gone(memory, "xylophone")
-    shown = [memory.primer(), memory.list(superseded=True), memory.profile("user"), memory.query("edges")]
-    shown += (memory.show(row["id"]) for row in memory.list(superseded=True))
+    shown = [memory.primer(), memory.list(all_versions=True), memory.profile("user"), memory.query("edges")]
+    shown += (memory.show(row["id"]) for row in memory.list(all_versions=True))
     assert "tea" in repr(shown) and "xylophone" not in repr(shown)
 
 

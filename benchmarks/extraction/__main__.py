@@ -15,16 +15,22 @@ from kgmem import Memory, load_embedder
 TIMED_HISTORIES = 2
 
 
+class _NoModel:
+    name = "none"
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        return [[1.0]] * len(texts)
+
+
 @contextmanager
 def new_memory() -> Iterator[Memory]:
-    """An empty collection that computes no vectors, which none of these figures needs."""
-    with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
-        memory._embed_on_ingest = False
+    """An empty collection that runs no embedding model, which none of these figures needs."""
+    with tempfile.TemporaryDirectory() as folder, Memory(folder, embedder=_NoModel()) as memory:
         yield memory
 
 
 def speed(cases: Sequence[Case]) -> Iterator[str]:
-    """Extraction is charged with all that `ingest` does, storing too, and timed on the turns that it reads."""
+    """Extraction is charged with all else that `ingest` does, and timed on the turns that it reads."""
     embedder = load_embedder("default")
     embedder.embed(["warm"])
     with new_memory() as memory:

@@ -6,7 +6,7 @@ from argparse import ArgumentTypeError
 from contextlib import suppress
 
 from kgmem.cli.formats import FORMATS
-from kgmem.cli.registry import Option, switch
+from kgmem.cli.registry import Option, repeated, switch
 
 
 def pair(text: str) -> tuple[str, str]:
@@ -53,3 +53,12 @@ DRY_RUN = switch("--dry-run", "show what would be done, and write nothing")
 SAID = Option("--said", "when it was said, which anchors words such as 'last week'; now unless given", metavar="TIME")
 SESSION = Option("--session", "the conversation that it belongs to", metavar="NAME")
 AGENT = Option("--agent", "the agent that it belongs to", metavar="NAME")
+ALL = switch("--all", "include facts that have ended", dest="all_versions")
+FILTERS = (
+    repeated("--kind", "KIND", "only fact, event, message, summary or insight", dest="kinds"),
+    repeated("--category", "NAME", "only this category", dest="categories"),
+    repeated("--tag", "TAG", "only what has this tag", dest="tags"),
+    repeated("--entity", "NAME", "only what is about this entity", dest="entities"),
+    repeated("--agent", "NAME", "only what this agent stored", dest="agents"),
+    repeated("--session", "NAME", "only from this session", dest="sessions"),
+)

@@ -15,8 +15,9 @@ from kgmem.exchange.facts import read_facts
 from kgmem.exchange.formats import container_of, open_table
 from kgmem.exchange.loading import load_facts
 from kgmem.exchange.merging import load_log
-from kgmem.exchange.options import Options, Progress, checked_options
+from kgmem.exchange.options import Options, checked_options
 from kgmem.exchange.report import ImportReport, refuse
+from kgmem.results import Progress
 from kgmem.store.database import Database
 from kgmem.store.ledger import Batch, Ledger
 from kgmem.text.decoding import FilePath, open_text, plain_file

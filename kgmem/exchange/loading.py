@@ -8,13 +8,14 @@ from kgmem.claims import said_of
 from kgmem.draft import Draft
 from kgmem.errors import KgmemError, did_you_mean
 from kgmem.exchange.facts import Fact, Facts
-from kgmem.exchange.options import Options, Progress
+from kgmem.exchange.options import Options
 from kgmem.exchange.planning import Plan, plan, recorded_order
 from kgmem.exchange.report import RECORDED_NOW, ImportReport, Reject, refuse
 from kgmem.exchange.table import shown
 from kgmem.exchange.writer import LARGEST, Writer
 from kgmem.model import Claim, Retraction, When
 from kgmem.periods import format_instant
+from kgmem.results import Progress
 from kgmem.store.ledger import Batch
 from kgmem.transaction import Transaction
 

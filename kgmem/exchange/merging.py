@@ -8,7 +8,6 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from kgmem.errors import KgmemError
-from kgmem.exchange.options import Progress
 from kgmem.exchange.report import ImportReport
 from kgmem.exchange.table import shown
 from kgmem.exchange.writer import Writer
@@ -26,6 +25,7 @@ from kgmem.model import (
     Sentence,
     Source,
 )
+from kgmem.results import Progress
 from kgmem.store import codec, log, transfer
 from kgmem.store.connection import Connection
 from kgmem.store.ledger import Batch

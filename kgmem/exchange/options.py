@@ -1,14 +1,30 @@
 """What a caller may choose about an import."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypedDict
 
 from kgmem.errors import KgmemError, did_you_mean
 
-Progress = Callable[[int, int], None]
-
 _CHOICES = {"date_order": ("dmy", "mdy", "ymd"), "decimal": (".", ",")}
+
+
+class ImportOptions(TypedDict, total=False):
+    """The fields of `Options`, as keywords."""
+
+    map: Mapping[str, str] | None
+    wide: bool
+    one: Collection[str] | None
+    text: Collection[str] | None
+    overwrite: bool
+    always: bool
+    deny_empty: bool
+    dry_run: bool
+    skip_bad: bool
+    date_order: str | None
+    decimal: str | None
+    encoding: str | None
+    sheet: str | None
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,14 @@ from typing import Any
 
 from kgmem import limits
 from kgmem.errors import KgmemError
-from kgmem.exchange.options import Options, Progress
+from kgmem.exchange.options import Options
 from kgmem.exchange.report import RECORDED_NOW, ImportReport, Reject
 from kgmem.exchange.table import shown
 from kgmem.exchange.writer import Writer
 from kgmem.exchange.written_dates import time_cell
 from kgmem.model import Claim, Details, Link, Merge, Relation, Sentence, Source, When
 from kgmem.periods import Period
+from kgmem.results import Progress
 from kgmem.store import sqlite, transfer
 from kgmem.store.ledger import Batch
 from kgmem.text.sentences import split_sentences

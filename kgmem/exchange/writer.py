@@ -1,7 +1,7 @@
 """Writes any number of records into one atomic batch."""
 
 from kgmem.draft import Draft
-from kgmem.exchange.options import Progress
+from kgmem.results import Progress
 from kgmem.store.ledger import Batch
 
 # The most records in a transaction. A larger import takes several with one recorded time, which bounds its memory.

@@ -1,7 +1,7 @@
 """Keeping a collection's corpus and vectors in step with its log, on disk and in memory."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -11,11 +11,10 @@ from kgmem.index import files, intake
 from kgmem.index.columns import Array
 from kgmem.index.corpus import Corpus
 from kgmem.models.embedders import Embedder, unit_vectors
+from kgmem.results import Progress
 from kgmem.store import log, vectors
 from kgmem.store.connection import Connection
 from kgmem.store.database import Database
-
-Progress = Callable[[int, int], None]
 
 _EMBEDDED_AT_ONCE = 1024  # what an interruption can lose
 _LINKED_AT_ONCE = 2000

@@ -9,7 +9,7 @@ import numpy as np
 from kgmem.index.columns import Array, best, firsts, flagged, ranges
 from kgmem.index.nearest import Candidates
 from kgmem.index.view import View
-from kgmem.periods import BEGINNING
+from kgmem.periods import BEGINNING, FOREVER
 
 _SATURATION, _LENGTH_SHARE = 1.2, 0.5  # k1 and b of BM25
 # A term with more postings than this only scores rows that were found some other way, so a search stays as quick.
@@ -57,14 +57,16 @@ class Scope:
         turns = self.corpus.rows.turn[rows]
         return np.where(turns >= 0, self.corpus.turns.sitting[turns], -1) if len(self.corpus.turns) else turns
 
+    def rows_during(self, start: int, end: int) -> Array:
+        """The rows with a vector that start, or else were said, in a period."""
+        return np.flatnonzero((start <= self._moments) & (self._moments < end))
+
     @cached_property
-    def by_time(self) -> tuple[Array, Array]:
-        """When each row with a vector starts, or else was said, in order, and those rows."""
+    def _moments(self) -> Array:
         rows = self.corpus.rows
-        shown = np.flatnonzero(self.mask & (rows.label >= 0))
-        moments = np.where(rows.start[shown] == BEGINNING, rows.said[shown], rows.start[shown])
-        order = np.argsort(moments, kind="stable")
-        return moments[order], shown[order]
+        moments = np.where(rows.start == BEGINNING, rows.said, rows.start)
+        moments[~self.mask | (rows.label < 0)] = FOREVER
+        return moments
 
     @cached_property
     def sitting_lengths(self) -> Array:

@@ -106,7 +106,8 @@ class Vectors:
         return {"matrix": self._matrix[: len(self.labels)], **self.labels.dump()}
 
     def restore(self, arrays: Arrays) -> None:
-        self._matrix = arrays["matrix"]
+        # With room to grow, since copying it beside a loaded graph would set the peak of memory.
+        self._matrix = grown(arrays["matrix"], len(arrays["matrix"]), len(arrays["matrix"]) + 1)
         self.labels.restore({name: column for name, column in arrays.items() if name != "matrix"})
         self.count = int(np.count_nonzero(self.labels.scale))
         self.linked = int(np.count_nonzero(self.labels.linked))
@@ -120,7 +121,7 @@ class Vectors:
     def load_graph(self, path: Path) -> None:
         """The file must have passed its checksum: hnswlib crashes the process on a damaged one."""
         self._graph = self._empty_graph()
-        self._graph.load_index(str(path))
+        self._graph.load_index(str(path), max_elements=len(self._matrix))
 
     def _empty_graph(self) -> Any:
         import hnswlib

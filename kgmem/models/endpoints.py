@@ -1,12 +1,11 @@
 """Embedders behind HTTP: OpenAI and whatever speaks its protocol, and Google."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
 from kgmem.errors import KgmemError
-from kgmem.models.http import post_json
+from kgmem.models.http import api_key, post_json
 from kgmem.settings import Settings
 
 
@@ -18,7 +17,7 @@ class OpenAiEmbedder:
 
     def embed(self, texts: Sequence[str]) -> list[Any]:
         url = (self._settings.embedder_url or "https://api.openai.com/v1").rstrip("/").removesuffix("/embeddings")
-        key = _key("OPENAI_API_KEY", self._settings)
+        key = api_key("OPENAI_API_KEY", needed=not self._settings.embedder_url)
         vectors = []
         # OpenAI takes 2,048 texts, 8,192 tokens in each and 300,000 in all. A token is at least one byte.
         for batch in _batches(texts, most=2048, bytes_each=8192, bytes_in_all=300_000):
@@ -45,7 +44,8 @@ class GoogleEmbedder:
 
     def embed(self, texts: Sequence[str]) -> list[Any]:
         url = (self._settings.embedder_url or "https://generativelanguage.googleapis.com/v1beta").rstrip("/")
-        key = os.environ.get("GOOGLE_API_KEY", "").strip() or _key("GEMINI_API_KEY", self._settings)
+        hosted = not self._settings.embedder_url
+        key = api_key("GOOGLE_API_KEY", needed=False) or api_key("GEMINI_API_KEY", needed=hosted)
         vectors = []
         for batch in _batches(texts, most=100, bytes_each=8192, bytes_in_all=1_000_000):
             reply = post_json(
@@ -60,14 +60,6 @@ class GoogleEmbedder:
             except (LookupError, TypeError):
                 raise _no_vectors(self.name) from None
         return vectors
-
-
-def _key(variable: str, settings: Settings) -> str:
-    """The provider needs a key; a server of one's own may not."""
-    key = os.environ.get(variable, "").strip()
-    if not key and not settings.embedder_url:
-        raise KgmemError(f"This embedder needs an API key. Put it in the environment as {variable}.")
-    return key
 
 
 def _batches(texts: Sequence[str], most: int, bytes_each: int, bytes_in_all: int) -> Iterator[list[str]]:

@@ -1,6 +1,7 @@
 """JSON over HTTP to a provider that the user chose."""
 
 import json
+import os
 import time
 from collections.abc import Mapping
 from functools import cache
@@ -19,6 +20,14 @@ _MENDS = {
     404: "Check the address and the model's name.",
     429: "Try again later, or raise the account's limits.",
 }
+
+
+def api_key(variable: str, *, needed: bool) -> str:
+    """A key from the environment. A provider needs one; a server of one's own may not."""
+    key = os.environ.get(variable, "").strip()
+    if (needed and not key) or not (key.isascii() and key.isprintable()):
+        raise KgmemError(f"This provider needs an API key. Put it in the environment as {variable}.")
+    return key
 
 
 def post_json(

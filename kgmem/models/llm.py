@@ -1,6 +1,5 @@
 """Language models that the user chose: Anthropic's, or any behind an OpenAI-compatible endpoint."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 from kgmem.errors import KgmemError
-from kgmem.models.http import post_json, refusal
+from kgmem.models.http import api_key, post_json, refusal
 from kgmem.settings import Settings
 
 if TYPE_CHECKING:
@@ -64,7 +63,7 @@ class AnthropicLlm:
 
         # Given no key, the SDK would look for one in files.
         return anthropic.Anthropic(
-            api_key=_key("ANTHROPIC_API_KEY", self.settings) or "none",
+            api_key=api_key("ANTHROPIC_API_KEY", needed=not self.settings.llm_url) or "none",
             base_url=self.settings.llm_url or None,
             timeout=self.settings.provider_timeout,
             open_telemetry=False,
@@ -110,7 +109,7 @@ class OpenAiLlm:
         settings, provider = self.settings, "The LLM endpoint"
         if not settings.llm_model:
             raise KgmemError("The openai extractor needs a model. Name one in the setting llm_model.")
-        key = _key("OPENAI_API_KEY", settings)
+        key = api_key("OPENAI_API_KEY", needed=not settings.llm_url)
         url = settings.llm_url.rstrip("/").removesuffix("/chat/completions") or _OPENAI_URL
         body: dict[str, object] = {
             "model": settings.llm_model,
@@ -143,13 +142,3 @@ def _completion(provider: str, text: str, stop: str | None, *tokens: object) -> 
     if not text.strip():
         raise KgmemError(f"{provider} gave an empty answer. Try again, or choose another model.")
     return Completion(text.strip(), *(count if isinstance(count, int) else 0 for count in tokens))
-
-
-def _key(variable: str, settings: Settings) -> str:
-    """The provider needs a key; a server of one's own may not."""
-    key = os.environ.get(variable, "").strip()
-    if (not key and not settings.llm_url) or not (key.isascii() and key.isprintable()):
-        raise KgmemError(
-            f"The {settings.extractor} extractor needs an API key. Put it in the environment as {variable}."
-        )
-    return key

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from operator import mul
 from pathlib import Path
-from typing import TypedDict
+from typing import Any
 
 from kgmem import limits
-from kgmem.claims import checked_details
 from kgmem.errors import KgmemError, did_you_mean
-from kgmem.model import KINDS, Claim, Details, Source
+from kgmem.filters import FilterOptions, Names, checked_choices, checked_filters, checked_names
+from kgmem.model import KINDS, ORIGINS, Claim, Details, Source
 from kgmem.periods import Clocks, clamped_datetime
 from kgmem.reads.entities import unknown
 from kgmem.retrieval.staleness import FADED, Staleness
@@ -20,7 +20,7 @@ from kgmem.store.catalog import catalog_at
 from kgmem.store.connection import Connection
 from kgmem.store.memories import Chosen, Selection, Status
 from kgmem.tables import Columns, Table
-from kgmem.values import Value, entity_of
+from kgmem.values import Entity
 from kgmem.wording import fact_text
 
 LISTED: Columns = {
@@ -43,18 +43,13 @@ LISTED: Columns = {
 }
 
 
-class ListFilters(TypedDict, total=False):
+class ListFilters(FilterOptions, total=False):
     """A memory is listed if it passes all that are given."""
 
-    kind: str | Iterable[str] | None  # by default, all but message
-    category: str | None
-    tag: str | None
-    entity: str | Value | None
-    agent: str | None
-    session: str | None
-    origin: str | None
+    kinds: Names  # by default, all but message
+    origins: Names
     stale: bool  # only those whose files have changed or gone
-    superseded: bool  # also those that no longer hold
+    all_versions: bool  # also those that no longer hold
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,9 +142,9 @@ def listing(shelf: Shelf, filters: ListFilters, limit: int, offset: int) -> Tabl
         selection = replace(selection, ids=shelf.stale_ids())
     items = shelf.select(selection, limit + 1, offset)
     notes = [f"There are more: go on from offset {offset + limit:,}."] if len(items) > limit else []
-    if not items and (entity := filters.get("entity")) is not None:
-        notes += filter(None, [unknown(shelf.db, shelf.clocks, entity_of(entity))])
-    elif not items and filters.get("kind") is None and shelf.select(replace(selection, kinds=["message"]), 1, offset):
+    if not items and (names := checked_names(filters.get("entities"), "entities")):
+        notes += filter(None, (unknown(shelf.db, shelf.clocks, Entity(name)) for name in sorted(names)))
+    elif not items and filters.get("kinds") is None and shelf.select(replace(selection, kinds=["message"]), 1, offset):
         notes.append("Only messages match. Ask for the kind `message` to list them.")
     return Table(LISTED, [listed_cells(item) for item in items[:limit]], notes)
 
@@ -166,20 +161,11 @@ def _selection(filters: ListFilters) -> Selection:
     names = ListFilters.__annotations__
     for name in filters.keys() - names.keys():
         raise KgmemError(f"A list has no filter {name!r}.{did_you_mean(name, names)} There are {', '.join(names)}.")
-    given = {name: value for name, value in filters.items() if value is not None}
-    labels = checked_details({name: value for name, value in given.items() if name != "kind"})
-    if "tag" in given:
-        labels["tag"] = limits.checked_text(given["tag"], "A tag", limits.NAME_CHARACTERS).strip()
-    if (entity := filters.get("entity")) is not None:
-        labels["entity"] = entity_of(entity).key
-    if filters.get("superseded"):
-        labels["statuses"] = ("current", "planned", "superseded")
-    return Selection(_kinds(filters.get("kind")), **labels)
-
-
-def _kinds(given: str | Iterable[str] | None) -> frozenset[str]:
-    kinds = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    for kind in kinds if given is not None else ():
-        if kind not in KINDS:
-            raise KgmemError(f"A kind is one of {', '.join(KINDS)}, not {kind!r}.{did_you_mean(str(kind), KINDS)}")
-    return frozenset(filter(None, kinds)) or memories.CLAIM_KINDS
+    kinds = checked_choices(filters.get("kinds"), "kinds", KINDS)
+    chosen: dict[str, Any] = checked_filters(filters)
+    return Selection(
+        memories.CLAIM_KINDS if kinds is None else kinds,
+        ("current", "planned", "superseded") if filters.get("all_versions") else ("current", "planned"),
+        origins=checked_choices(filters.get("origins"), "origins", ORIGINS),
+        **chosen,
+    )

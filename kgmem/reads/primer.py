@@ -65,14 +65,14 @@ def _sections(shelf: Shelf, about: Value) -> dict[str, list[Item]]:
     by_predicate = [own.claim for own in held if own.predicate in declarations and declarations[own.predicate].core]
     core = usable(Selection(statuses=CURRENT, ids=[*by_predicate, *memories.pinned(shelf.db, shelf.clocks.tx)]))
     core = [item for item in core if item.details.core is not False and (is_own(item) or _is_note(item))]
-    preferences = usable(Selection(["fact"], CURRENT, category="preference", entity=root))
-    preferences += usable(Selection(["fact"], CURRENT, category="preference"))
+    preferences = usable(Selection(["fact"], CURRENT, categories=["preference"], entities=[root]))
+    preferences += usable(Selection(["fact"], CURRENT, categories=["preference"]))
     return {
         "Who": sorted(core, key=place),
-        "Active projects": _by_salience(usable(Selection(["fact"], CURRENT, category="project"))),
+        "Active projects": _by_salience(usable(Selection(["fact"], CURRENT, categories=["project"]))),
         "Key preferences": _by_salience(filter(is_own, preferences)),
-        "Decisions": _by_salience(usable(Selection(["fact", "event"], CURRENT, category="decision"))),
-        "Asked to remember": _by_salience(filter(_was_asked_for, usable(Selection(origin="manual")))),
+        "Decisions": _by_salience(usable(Selection(["fact", "event"], CURRENT, categories=["decision"]))),
+        "Asked to remember": _by_salience(filter(_was_asked_for, usable(Selection(origins=["manual"])))),
     }
 
 

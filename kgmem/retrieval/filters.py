@@ -8,18 +8,17 @@ import numpy as np
 
 from kgmem import limits
 from kgmem.errors import KgmemError, did_you_mean
+from kgmem.filters import Chosen, Names, checked_choices, checked_filters
 from kgmem.index import words
 from kgmem.index.columns import Array, key_of, ranges
 from kgmem.index.corpus import Filing
 from kgmem.index.view import View
 from kgmem.model import KINDS
-from kgmem.retrieval.hits import Hit, Names, SearchOptions
+from kgmem.retrieval.hits import Hit, SearchOptions
 from kgmem.retrieval.ranking import Weights, signal_weights
 from kgmem.settings import Settings
-from kgmem.values import Entity
 
 _OPTIONS = ("top_k", "kinds", *get_type_hints(SearchOptions))
-Chosen = frozenset[str] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +44,8 @@ class Filters:
         details = filing.details
         return (
             (self.kinds is None or (details.kind or filing.kind) in self.kinds)
-            and (self.categories is None or (category_of(filing, view) or "").casefold() in self.categories)
-            and (self.tags is None or not self.tags.isdisjoint(map(str.casefold, details.tags)))
+            and (self.categories is None or (category_of(filing, view) or "").lower() in self.categories)
+            and (self.tags is None or not self.tags.isdisjoint(map(str.lower, details.tags)))
             and (self.agents is None or details.agent in self.agents)
             and (details.agent or "").startswith(self.agent_prefix or "")
             and (self.sessions is None or details.session in self.sessions)
@@ -76,19 +75,15 @@ def checked_options(kinds: Names, given: SearchOptions, settings: Settings) -> O
     if where is not None and not callable(where):
         raise KgmemError(f"where must be a function that takes a hit, not {where!r}.")
     filters = Filters(
-        kinds=_among(kinds, "kinds", KINDS),
-        categories=_names(given.get("categories"), "categories", str.casefold),
-        tags=_names(given.get("tags"), "tags", str.casefold),
-        agents=_names(given.get("agents"), "agents"),
+        kinds=checked_choices(kinds, "kinds", KINDS),
         agent_prefix=None if prefix is None else limits.checked_text(prefix, "agent_prefix", limits.NAME_CHARACTERS),
-        sessions=_names(given.get("sessions"), "sessions"),
-        entities=_names(given.get("entities"), "entities", lambda name: Entity(name).key),
+        **checked_filters(given),
     )
     similarity, recency, salience = (
         getattr(settings, name) if (weight := given.get(name)) is None else _number(weight, name, 0, 1_000_000)
         for name in ("similarity_weight", "recency_weight", "salience_weight")
     )
-    without = _among(given.get("without"), "without", (*signal_weights(), "links")) or ()
+    without = checked_choices(given.get("without"), "without", (*signal_weights(), "links")) or ()
     threshold = given.get("threshold")
     return Options(
         filters,
@@ -103,22 +98,6 @@ def _number(number: object, what: str, least: int, most: int) -> float:
     if isinstance(number, bool) or not isinstance(number, int | float) or not least <= number <= most:
         raise KgmemError(f"{what} must be a number from {least} to {most:,}, not {number!r}.")
     return float(number)
-
-
-def _names(given: Names, what: str, spelling: Callable[[str], str] = str) -> Chosen:
-    if given is None:
-        return None
-    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    texts = (name.text if isinstance(name, Entity) else name for name in listed)
-    return frozenset(spelling(limits.checked_text(text, f"Each of {what}", limits.VALUE_CHARACTERS)) for text in texts)
-
-
-def _among(given: Names, what: str, choices: tuple[str, ...]) -> Chosen:
-    chosen = _names(given, what)
-    for name in sorted(chosen or ()):
-        if name not in choices:
-            raise KgmemError(f"{what} takes {', '.join(choices)}, not {name!r}.{did_you_mean(name, choices)}")
-    return chosen
 
 
 def _about(view: View, entities: Iterable[str]) -> Array:

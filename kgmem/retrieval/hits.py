@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
-Names = str | Iterable[str] | None
+from kgmem.filters import FilterOptions, Names
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,15 +74,10 @@ class Recall:
         return self.context
 
 
-class SearchOptions(TypedDict, total=False):
-    """Filters and weights. A filter keeps hits that have any of its names, and applies before the top k are taken."""
+class SearchOptions(FilterOptions, total=False):
+    """Filters, which apply before the top k are taken, and weights."""
 
-    categories: Names
-    tags: Names
-    entities: Names
-    agents: Names
     agent_prefix: str | None
-    sessions: Names
     threshold: float | None  # the least `similarity`
     where: Callable[[Hit], bool] | None
     similarity_weight: float | None

@@ -72,7 +72,7 @@ def rank(
     if "neighbours" not in without:
         reached.update(context.surroundings(scope, matches).tolist())
     if "time" not in without:
-        reached.update(timing.candidates(question, scope, depth).tolist())
+        reached |= timing.candidates(question, scope, depth)
     if more := reached - units:
         matches += matcher.measure(np.array(sorted(more), np.int32))
 

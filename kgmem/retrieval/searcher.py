@@ -8,15 +8,17 @@ import numpy as np
 
 from kgmem import limits
 from kgmem.errors import KgmemError
+from kgmem.filters import Names
 from kgmem.index.columns import Array
-from kgmem.index.keeper import Keeper, Progress
+from kgmem.index.keeper import Keeper
 from kgmem.index.scope import Keywords, Scope
 from kgmem.index.view import View
 from kgmem.models.embedders import Embedder, load_embedder
 from kgmem.periods import Clocks
+from kgmem.results import Progress
 from kgmem.retrieval import recall
 from kgmem.retrieval.filters import Filters, Options, checked_options
-from kgmem.retrieval.hits import Hits, Names, Recall, SearchOptions
+from kgmem.retrieval.hits import Hits, Recall, SearchOptions
 from kgmem.retrieval.presenter import Presenter
 from kgmem.retrieval.question import read_question
 from kgmem.retrieval.search import Search

@@ -16,16 +16,10 @@ _CONTENDER = 0.7  # share of the best match from which a unit competes to be the
 _SLACK = 4 * DAY  # people are vague about dates, and tell of things some days later
 
 
-def candidates(question: Question, scope: Scope, count: int) -> Array:
+def candidates(question: Question, scope: Scope, count: int) -> set[int]:
     """The units said or dated in a period that the question names, if they are few: "what happened yesterday?"."""
-    rows = scope.corpus.rows
-    periods = [date.period for date in question.dates if date.period]
-    if not periods:
-        return rows.unit[:0]
-    moments, ordered = scope.by_time
-    found = [ordered[moments.searchsorted(period.start) : moments.searchsorted(period.end)] for period in periods]
-    units: Array = rows.unit[np.concatenate([ordered[:0], *(some for some in found if len(some) <= 4 * count)])]
-    return units
+    found = (scope.rows_during(date.period.start, date.period.end) for date in question.dates if date.period)
+    return {unit for rows in found if len(rows) <= 4 * count for unit in scope.corpus.rows.unit[rows].tolist()}
 
 
 def signals(question: Question, matcher: Matcher, matches: Matches, closeness: Array) -> dict[str, Array]:

@@ -78,7 +78,7 @@ def neighbourhood(asked: Annotated[requests.Neighbourhood, Query()], caller: Cal
 def list_memories(asked: Annotated[requests.Listing, Query()], caller: Caller) -> Table:
     """Memories, newest first."""
     with caller.reading(asked) as snapshot:
-        return Table.of(snapshot.list(kind=asked.kind or None, **asked.model_dump(exclude={*_CLOCKS, "kind"})))
+        return Table.of(snapshot.list(**asked.model_dump(exclude={*_CLOCKS}, exclude_defaults=True)))
 
 
 @router.post("/memories")

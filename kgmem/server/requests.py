@@ -134,14 +134,14 @@ class Query(Read):
 
 
 class Listing(Read):
-    kind: list[Kind] = Field([], description="All but messages, unless given")
-    category: Name | None = None
-    tag: Name | None = None
-    entity: Name | None = None
-    agent: Name | None = None
-    session: Name | None = None
+    kinds: list[Kind] = Field([], description="All but messages, unless given")
+    categories: list[Name] = []
+    tags: list[Name] = []
+    entities: list[Name] = []
+    agents: list[Name] = []
+    sessions: list[Name] = []
     stale: bool = False
-    superseded: bool = False
+    all_versions: bool = False
     limit: Rows = 50
     offset: int = Field(0, ge=0, le=2**31)
 

@@ -209,7 +209,7 @@ def graph(asked: Annotated[requests.Graph, Query()], caller: Caller) -> replies.
 
 
 def _memories(snapshot: Snapshot, entity: str | None, limit: int) -> tuple[list[dict[str, Any]], list[str]]:
-    listed = snapshot.list(kind=_KINDS, entity=entity, superseded=True, limit=limit + 1)
+    listed = snapshot.list(kinds=_KINDS, entities=entity, all_versions=True, limit=limit + 1)
     notes = [f"These are the latest {limit:,} memories."] if len(listed) > limit else list(listed.notes)
     return snapshot.show([row["id"] for row in listed.rows[:limit]]).rows, notes
 

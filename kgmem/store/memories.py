@@ -32,13 +32,13 @@ class Selection:
 
     kinds: Collection[str] = CLAIM_KINDS
     statuses: Collection[Status] = ("current", "planned")
-    category: str | None = None
-    tag: str | None = None
-    entity: str | None = None  # its key
-    agent: str | None = None
-    session: str | None = None
+    categories: Collection[str] | None = None  # in lower case
+    tags: Collection[str] | None = None  # in lower case
+    entities: Collection[str] | None = None  # keys
+    agents: Collection[str] | None = None
+    sessions: Collection[str] | None = None
+    origins: Collection[str] | None = None
     source: str | None = None
-    origin: str | None = None
     ids: Collection[int] | None = None
     loose: bool = False  # of messages, only those that are in no session and gave no fact
     by_importance: bool = False  # otherwise, and among equals, the newest comes first
@@ -160,9 +160,9 @@ def _memories(db: Connection, clocks: Clocks, selection: Selection, after: int =
 def _claims(catalog: Catalog, clocks: Clocks, selection: Selection, filters: str | None) -> str:
     tx, valid = clocks.tx, clocks.valid
     shown = f"{believed(tx)} AND value[1] != '{ERASED}' AND subject[1] != '{ERASED}'"
-    if selection.entity:
-        root = literal(catalog.root(selection.entity))
-        shown += f" AND (subject = {root} OR value = {root})"
+    if selection.entities is not None:
+        roots = {catalog.root(key) for key in selection.entities}
+        shown += f" AND ({among('subject', roots)} OR {among('value', roots)})"
     if valid < clocks.recorded:
         # What is still to come is known from when it was said.
         coming = f"SELECT claim FROM versions WHERE {believed(tx)} AND valid_from > {valid:d}"
@@ -222,8 +222,8 @@ def _messages(catalog: Catalog, clocks: Clocks, selection: Selection, filters: s
     stating = "SELECT target FROM log WHERE kind = 'sentence' AND id IN (SELECT target FROM log WHERE {})".format
     if clocks.valid < clocks.recorded:
         conditions.append(f"{_SAID} <= {clocks.valid:d}")
-    if selection.entity:
-        keys = catalog.group(selection.entity)
+    if selection.entities is not None:
+        keys = {alias for key in selection.entities for alias in catalog.group(key)}
         naming = f"({among('subject', keys)} OR {among('object', keys)}) AND tx <= {tx:d}"
         conditions.append(f"id IN ({stating(naming)})")
     if selection.loose:
@@ -235,22 +235,20 @@ def _messages(catalog: Catalog, clocks: Clocks, selection: Selection, filters: s
 def _filters(catalog: Catalog, tx: int, selection: Selection) -> str | None:
     """A condition on `log` for the filters by filing. Categories and tags compare without case."""
     conditions = []
-    if (category := selection.category) is not None:
-        declared = [
-            name for name, own in catalog.declarations.items() if (own.category or "").lower() == category.lower()
-        ]
-        own = _having("category", tx, f"lower(value) = lower({literal(category)})")
+    if (categories := selection.categories) is not None:
+        declared = [name for name, own in catalog.declarations.items() if (own.category or "").lower() in categories]
+        own = _having("category", tx, among("lower(value)", categories))
         inherited = f"{among('predicate', declared)} AND id NOT IN ({_having('category', tx, 'value IS NOT NULL')})"
         conditions.append(f"(id IN ({own}) OR ({inherited}))")
-    if selection.tag is not None:
-        tags = "list_transform(value::JSON::VARCHAR[], lambda tag: lower(tag))"
-        tagged = _having("tags", tx, f"list_contains({tags}, lower({literal(selection.tag)}))")
-        conditions.append(f"id IN ({tagged})")
-    for name in ("agent", "session", "origin"):
-        if (wanted := getattr(selection, name)) is not None:
+    if selection.tags is not None:
+        tags = f"SELECT id, unnest(value::JSON::VARCHAR[]) AS tag FROM ({_detail('tags', tx)})"
+        conditions.append(f"id IN (SELECT id FROM ({tags}) WHERE {among('lower(tag)', selection.tags)})")
+    for name, wanted in (("agent", selection.agents), ("session", selection.sessions), ("origin", selection.origins)):
+        if wanted is not None:
             # A default is not stored, so it is found by leaving out all else.
-            among_them, equal = ("NOT IN", "!=") if wanted == getattr(NO_DETAILS, name) else ("IN", "=")
-            conditions.append(f"id {among_them} ({_having(name, tx, f'value {equal} {literal(wanted)}')})")
+            negation = "NOT" if getattr(NO_DETAILS, name) in wanted else ""
+            test = f"{negation} {among('value', wanted)}"
+            conditions.append(f"id {negation} IN ({_having(name, tx, test)})")
     if selection.source is not None:
         conditions.append(f"source = {literal(selection.source)}")
     if selection.ids is not None:

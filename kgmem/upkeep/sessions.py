@@ -32,7 +32,7 @@ class Conversation:
 
 def conversation(shelf: Shelf, session: str) -> Conversation:
     limits.checked_text(session, "The session", limits.VALUE_CHARACTERS)
-    items = shelf.select(Selection(("fact", "event", "message"), CURRENT, session=session))
+    items = shelf.select(Selection(("fact", "event", "message"), CURRENT, sessions=[session]))
     items = sorted((item for item in items if not item.details.files), key=lambda item: (item.record.said, item.id))
     messages = [item for item in items if item.kind == "message"]
     if not messages:

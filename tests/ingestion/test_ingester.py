@@ -10,7 +10,7 @@ def tell(memory, *texts):
 
 
 def facts(memory):
-    return sorted(row["text"] for row in memory.list(kind="fact"))
+    return sorted(row["text"] for row in memory.list(kinds="fact"))
 
 
 def found(memory, query):
@@ -126,12 +126,12 @@ def test_the_assistant_and_stored_text_state_no_facts(memory):
     memory.ingest([Message("I live in Madrid.", role="assistant"), Message("I live in Leeds.", speaker="Wren")])
     memory.store("I live in Rome.")
     assert facts(memory) == ["Wren lives in Leeds"]
-    assert len(memory.list(kind="message")) == 3
+    assert len(memory.list(kinds="message")) == 3
 
 
 def test_remember_that_makes_a_manual_permanent_fact(memory):
     memory.ingest("I like tea. Remember that I'm allergic to nuts. Please remember: always use tabs.")
-    manual = {row["text"]: row["durability"] for row in memory.list(kind="fact") if row["origin"] == "manual"}
+    manual = {row["text"]: row["durability"] for row in memory.list(kinds="fact") if row["origin"] == "manual"}
     assert manual == {"user is allergic to nuts": "permanent", "always use tabs": "permanent"}
 
 
@@ -156,7 +156,7 @@ def test_a_repeat_is_counted_and_adds_nothing(memory):
 def test_secrets_are_redacted_before_storing(tmp_path, embedder, redacting):
     with Memory(tmp_path, embedder=embedder, redact_secrets=redacting) as memory:
         receipt = memory.ingest("The password is hunter2!x9")
-        kept = any("hunter2" in row["text"] for row in [*memory.list(), *memory.list(kind="message")])
+        kept = any("hunter2" in row["text"] for row in [*memory.list(), *memory.list(kinds="message")])
     assert (bool(receipt.redacted), kept) == (redacting, not redacting)
 
 
@@ -180,7 +180,7 @@ def test_one_bad_message_stores_none(memory, bad):
     memory.ingest("I like tea.")
     with pytest.raises(KgmemError):
         memory.ingest([Message("I live in Leeds."), bad])
-    assert [row["text"] for row in memory.list(kind="message")] == ["I like tea."]
+    assert [row["text"] for row in memory.list(kinds="message")] == ["I like tea."]
 
 
 def test_a_long_message_with_no_full_stop_is_kept_whole_and_read(memory):

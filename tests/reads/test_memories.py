@@ -20,24 +20,28 @@ def test_filters(lived):
     note, visit, oslo, tea = "Quote all paths", "Ana visited Oslo", "user lives in Oslo", "user likes tea"
     cases = [
         ({}, [note, visit, oslo, tea]),
-        ({"superseded": True}, [note, visit, oslo, tea, "user lives in Berlin"]),
-        ({"kind": "event"}, [visit]),
-        ({"kind": "message", "agent": "kit"}, ["I live in Berlin. I like tea."]),
-        ({"kind": ["message", "event"], "entity": "oslo"}, [visit, "I moved to Oslo. I like tea."]),
-        ({"category": "bug fix"}, [note]),
-        ({"category": "preference"}, [tea]),
-        ({"tag": "shell"}, [note]),
-        ({"tag": "it's"}, [note]),
-        ({"tag": "she"}, []),
-        ({"entity": "OSLO"}, [visit, oslo]),
-        ({"session": "s1"}, [tea]),
-        ({"session": "s2"}, [tea, oslo]),
-        ({"agent": "max", "category": "preference"}, [tea]),
-        ({"origin": "manual"}, [note, visit]),
-        ({"origin": "chat"}, [oslo, tea]),
+        ({"all_versions": True}, [note, visit, oslo, tea, "user lives in Berlin"]),
+        ({"kinds": "event"}, [visit]),
+        ({"kinds": "message", "agents": "kit"}, ["I live in Berlin. I like tea."]),
+        ({"kinds": ["message", "event"], "entities": "oslo"}, [visit, "I moved to Oslo. I like tea."]),
+        ({"categories": "bug fix"}, [note]),
+        ({"categories": "preference"}, [tea]),
+        ({"tags": "shell"}, [note]),
+        ({"tags": "it's"}, [note]),
+        ({"tags": "she"}, []),
+        ({"tags": ["she", "SHELL"]}, [note]),
+        ({"sessions": ["s1", "s2"], "origins": ["manual", "chat"]}, [oslo, tea]),
+        ({"categories": ["Bug Fix", "preference"]}, [note, tea]),
+        ({"agents": []}, []),
+        ({"entities": "OSLO"}, [visit, oslo]),
+        ({"sessions": "s1"}, [tea]),
+        ({"sessions": "s2"}, [tea, oslo]),
+        ({"agents": "max", "categories": "preference"}, [tea]),
+        ({"origins": "manual"}, [note, visit]),
+        ({"origins": "chat"}, [oslo, tea]),
         ({"as_of": "2021"}, [tea, "user lives in Berlin"]),
-        ({"as_of": "2021", "session": "s2"}, []),
-        ({"as_of": "2021", "kind": "message"}, ["I live in Berlin. I like tea."]),
+        ({"as_of": "2021", "sessions": "s2"}, []),
+        ({"as_of": "2021", "kinds": "message"}, ["I live in Berlin. I like tea."]),
         ({"known_at": 1}, [tea, "user lives in Berlin"]),
         ({"limit": 2, "offset": 1}, [visit, oslo]),
     ]
@@ -45,24 +49,24 @@ def test_filters(lived):
         assert texts(lived, **filters) == expected, filters
     assert lived.list(limit=3).notes == ("There are more: go on from offset 3.",)
     assert lived.list(limit=4).notes == ()
-    assert "Oslo" in lived.list(entity="Olso").notes[0]
+    assert "Oslo" in lived.list(entities="Olso").notes[0]
 
 
 def test_filters_follow_marks_and_merges(lived):
-    tea = lived.list(category="preference")[0]["id"]
+    tea = lived.list(categories="preference")[0]["id"]
     lived.edit(tea, category="drinks")
-    assert (texts(lived, category="preference"), texts(lived, category="drinks")) == ([], ["user likes tea"])
+    assert (texts(lived, categories="preference"), texts(lived, categories="drinks")) == ([], ["user likes tea"])
     lived.edit(tea, category="")
-    assert texts(lived, category="preference") == ["user likes tea"]
+    assert texts(lived, categories="preference") == ["user likes tea"]
 
     lived.query("merge @user into @Wren")
-    assert texts(lived, entity="Wren", session="s2") == ["user likes tea", "user lives in Oslo"]
+    assert texts(lived, entities="Wren", sessions="s2") == ["user likes tea", "user lives in Oslo"]
 
 
 def test_text_cannot_pose_as_filing(memory):
     memory.add('{"details":{"tags":["x"],"origin":"chat"},"replaces":1}')
 
-    assert (texts(memory, tag="x"), texts(memory, origin="chat"), len(memory.list(origin="manual"))) == ([], [], 1)
+    assert (texts(memory, tags="x"), texts(memory, origins="chat"), len(memory.list(origins="manual"))) == ([], [], 1)
 
 
 def test_a_plan_is_listed_from_when_it_was_said(memory):
@@ -74,7 +78,7 @@ def test_a_plan_is_listed_from_when_it_was_said(memory):
 
 
 def test_show_agrees_with_list_and_history(lived):
-    listed = lived.list(kind=["fact", "event", "message"], superseded=True)
+    listed = lived.list(kinds=["fact", "event", "message"], all_versions=True)
     shown = lived.show(row["id"] for row in listed)
 
     assert [{name: row[name] for name in listed.columns} for row in shown] == listed.rows

@@ -66,7 +66,7 @@ def test_a_memory_is_added_tagged_corrected_pinned_and_forgotten(client, memory)
     (old,) = client.post("/api/memories", json={"text": "Mia lives in Rome.", "tags": ["family"]}).json()["facts"]
     assert shown(old["id"])["tags"] == ["family"]
     client.patch(f"/api/memories/{old['id']}", json={"tags": ["friends"]})
-    assert [row["id"] for row in client.get("/api/memories?tag=friends").json()["rows"]] == [old["id"]]
+    assert [row["id"] for row in client.get("/api/memories?tags=friends").json()["rows"]] == [old["id"]]
 
     (new,) = client.patch(f"/api/memories/{old['id']}", json={"text": "Mia lives in Turin."}).json()["facts"]
     assert (shown(old["id"])["status"], new["value"]) == ("retracted", "Turin")

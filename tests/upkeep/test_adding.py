@@ -55,7 +55,7 @@ def test_a_secret_is_redacted(memory):
     key = "AKIA" + "Q7ZP2M4XW9TB3KLD"
     receipt = memory.add(f"Deploy with {key}")
 
-    assert key not in str(memory.list(kind=["fact", "message"]).rows)
+    assert key not in str(memory.list(kinds=["fact", "message"]).rows)
     assert any("Redacted" in note for note in receipt.notes)
 
 
@@ -72,7 +72,7 @@ def test_picking_a_message_keeps_its_facts(memory):
     receipt = memory.ingest("I work at Acme.")
     memory.add(receipt.messages[0], tags=["job"])
 
-    rows = memory.list(kind=["fact", "message"], tag="job")
+    rows = memory.list(kinds=["fact", "message"], tags="job")
     assert [(row["kind"], row["origin"], row["durability"]) for row in rows] == [
         ("fact", "manual", "permanent"),
         ("message", "manual", "permanent"),
@@ -100,7 +100,7 @@ def test_a_picked_copy_goes_with_any_of_its_sentences(memory):
     memory.add(message)
     memory.erase(message + 2)
 
-    assert texts(memory, kind=["fact", "message"], superseded=True) == ["Clear the cache."]
+    assert texts(memory, kinds=["fact", "message"], all_versions=True) == ["Clear the cache."]
 
 
 def test_only_a_message_can_be_picked(memory):

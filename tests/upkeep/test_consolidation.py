@@ -99,7 +99,7 @@ def test_running_again_piles_up_nothing(memory):
     memory.add("Never force-push")
     (grown,) = memory.consolidate()
     assert len(grown["premises"]) == 3
-    assert [row["id"] for row in memory.list(kind="summary", superseded=True)] == [grown["id"]]
+    assert [row["id"] for row in memory.list(kinds="summary", all_versions=True)] == [grown["id"]]
 
 
 @pytest.mark.parametrize("keep", ["add", "store"])

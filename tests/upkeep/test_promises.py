@@ -22,7 +22,7 @@ FILINGS = ({"tags": ["a"]}, {"durability": "temporary"}, {"importance": 0.1, "ca
 STEPS = {
     "ingest": lambda memory, id, n: memory.ingest(TEXTS[n], session="s"),
     "add": lambda memory, id, n: memory.add(TEXTS[n], **FILINGS[n % 3]),
-    "pick": lambda memory, id, n: memory.add(memory.list(kind="message")[-1]["id"], **FILINGS[n % 3]),
+    "pick": lambda memory, id, n: memory.add(memory.list(kinds="message")[-1]["id"], **FILINGS[n % 3]),
     "reword": lambda memory, id, n: memory.edit(id, TEXTS[n]),
     "refile": lambda memory, id, n: memory.edit(id, **FILINGS[n % 3]),
     "pin": lambda memory, id, n: memory.pin(id, n % 2),
@@ -35,11 +35,11 @@ STEPS = {
 
 def answers(snapshot):
     hits = snapshot.search("live like tea force-push", 1000, all_versions=True)
-    listed = snapshot.list(kind=["fact", "event", "message", "summary", "insight"], superseded=True, limit=1000)
+    listed = snapshot.list(kinds=["fact", "event", "message", "summary", "insight"], all_versions=True, limit=1000)
     return (
         listed.rows,
         snapshot.show(row["id"] for row in listed).rows,
-        snapshot.list(tag="a").rows,
+        snapshot.list(tags="a").rows,
         snapshot.profile("user").rows,
         snapshot.history("user").rows,
         snapshot.edges().rows,
@@ -135,9 +135,9 @@ BAD_CALLS = [
     (lambda m, id: m.consolidate(-1), "threshold"),
     (lambda m, id: m.reflect(0), "whole number"),
     (lambda m, id: m.summarize(None), "must be text"),
-    (lambda m, id: m.list(kind="facts"), "Did you mean fact"),
-    (lambda m, id: m.list(tags="a"), "Did you mean tag"),
-    (lambda m, id: m.list(origin="robot"), "chat or manual"),
+    (lambda m, id: m.list(kinds="facts"), "Did you mean fact"),
+    (lambda m, id: m.list(tag="a"), "Did you mean tags"),
+    (lambda m, id: m.list(origins="robot"), "chat, manual, automatic"),
     (lambda m, id: m.list(limit=0), "limit"),
     (lambda m, id: m.list(offset=-1), "offset"),
     (lambda m, id: m.primer(budget=2001), "budget"),

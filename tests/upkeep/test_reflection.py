@@ -52,10 +52,10 @@ def test_an_insight_is_written_once_grows_and_goes_with_a_premise(memory):
 
     memory.ingest("I like chess.")
     memory.reflect()
-    assert [row["text"] for row in memory.list(kind="insight")] == ["user likes tea, jazz, hiking, chess (4 in all)."]
+    assert [row["text"] for row in memory.list(kinds="insight")] == ["user likes tea, jazz, hiking, chess (4 in all)."]
 
     memory.ingest("I don't like jazz anymore.")
-    assert len(memory.list(kind="insight")) == 0
+    assert len(memory.list(kinds="insight")) == 0
 
 
 def test_a_model_writes_prose_that_must_cite_what_it_was_shown(memory, thinking, provider):
@@ -86,7 +86,7 @@ def test_what_is_erased_while_the_model_works_does_not_come_back(memory, thinkin
 
     with pytest.raises(KgmemError, match="erased"):
         thinking.summarize("s")
-    assert len(memory.list(kind="summary")) == 0
+    assert len(memory.list(kinds="summary")) == 0
 
 
 def test_a_conversation_is_summarised_without_a_model(memory):
@@ -101,7 +101,7 @@ def test_a_conversation_is_summarised_without_a_model(memory):
 
     memory.ingest("And a passport?", session="s")
     memory.summarize("s")
-    assert ["3 messages" in own["text"] for own in memory.list(kind="summary", session="s")] == [True]
+    assert ["3 messages" in own["text"] for own in memory.list(kinds="summary", sessions="s")] == [True]
     with pytest.raises(NotFoundError, match="no messages"):
         memory.summarize("other")
 

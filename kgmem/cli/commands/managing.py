@@ -8,7 +8,7 @@ from kgmem import limits
 from kgmem.cli.call import Call, read_input
 from kgmem.cli.erasing import DOOMED, Eraser, ask_first
 from kgmem.cli.formats import FOR_PEOPLE, rows_of
-from kgmem.cli.options import AGENT, DRY_RUN, FORMAT, ID, READ, SAID, SESSION, literal, record_id
+from kgmem.cli.options import AGENT, ALL, DRY_RUN, FILTERS, FORMAT, ID, READ, SAID, SESSION, literal, record_id
 from kgmem.cli.progress import progress
 from kgmem.cli.receipts import show_receipt
 from kgmem.cli.registry import Group, Option, WrongCall, repeated, switch
@@ -65,22 +65,20 @@ def add(call: Call, text: str | None, message: int | None, **options: Any) -> No
 
 
 @group.command(
-    repeated("--kind", "KIND", "only fact, event, message, summary or insight; all but messages unless given"),
-    Option("--category", "only this category", metavar="NAME"),
-    Option("--tag", "only what has this tag", metavar="TAG"),
-    Option("--entity", "only what is about this entity", metavar="NAME"),
-    Option("--agent", "only what this agent stored", metavar="NAME"),
-    Option("--session", "only from this session", metavar="NAME"),
-    Option("--origin", "only chat, manual or automatic", metavar="WORD"),
+    *FILTERS,
+    repeated("--origin", "WORD", "only chat, manual or automatic", dest="origins"),
     switch("--stale", "only those whose files have changed"),
-    switch("--all", "include superseded facts", dest="superseded"),
+    ALL,
     Option("--limit", "the most to show; 50 unless given", type=int, default=50, metavar="N"),
     Option("--offset", "how many to skip first", type=int, default=0, metavar="N"),
     *READ,
     example="--stale",
 )
 def list_(call: Call, **options: Any) -> None:
-    """List memories, newest first."""
+    """List memories, newest first.
+
+    Messages are left out, unless --kind asks for them.
+    """
     with call.existing() as memory:
         found = memory.list(**options)
         if call.format == "table":

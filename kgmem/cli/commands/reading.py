@@ -8,9 +8,9 @@ from typing import Any
 from kgmem import limits
 from kgmem.cli.call import Call, write_output
 from kgmem.cli.formats import hit_rows
-from kgmem.cli.options import CLOCKS, NAME, OUTPUT, READ
+from kgmem.cli.options import ALL, CLOCKS, FILTERS, NAME, OUTPUT, READ
 from kgmem.cli.progress import progress
-from kgmem.cli.registry import Group, Option, repeated, switch
+from kgmem.cli.registry import Group, Option
 from kgmem.cli.terminal import note, say
 from kgmem.errors import KgmemError
 from kgmem.exchange.controls import without_controls
@@ -20,21 +20,13 @@ group = Group("Reading")
 
 _PRIMER = "MEMORY.md"
 _QUESTION = Option("question", "a question, or some words", metavar="TEXT")
-_FILTERS = (
-    repeated("--kind", "KIND", "only fact, event, message, summary or insight", dest="kinds"),
-    repeated("--category", "NAME", "only this category", dest="categories"),
-    repeated("--tag", "TAG", "only what has this tag", dest="tags"),
-    repeated("--entity", "NAME", "only what is about this entity", dest="entities"),
-    repeated("--agent", "NAME", "only what this agent stored", dest="agents"),
-    repeated("--session", "NAME", "only from this session", dest="sessions"),
-    Option("--threshold", "the least similarity, from 0 to 1", type=float, metavar="X"),
-)
+_FILTERS = (*FILTERS, Option("--threshold", "the least similarity, from 0 to 1", type=float, metavar="X"))
 
 
 @group.command(
     _QUESTION,
     Option("--top-k", "the most hits to show; 10 unless given", type=int, default=10, metavar="N"),
-    switch("--all", "include facts that have ended", dest="all_versions"),
+    ALL,
     *_FILTERS,
     *READ,
     example='"Where does Ana live?" --as-of 2022-06',

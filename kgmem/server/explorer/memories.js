@@ -18,7 +18,7 @@ function item(memory) {
     !current && badge("not current"),
     stale && badge("stale", true),
     disputed && badge("disputed", true),
-    tags.map((tag) => el("a", { class: "badge", href: link("browse", { tag }) }, `#${tag}`)),
+    tags.map((tag) => el("a", { class: "badge", href: link("browse", { tags: tag }) }, `#${tag}`)),
     el("small", {}, [period(memory), said && `said ${day(said)}`].filter(Boolean).join(" · ")),
     entities.map((name) => el("small", {}, entityLink(name))),
   ];

@@ -7,13 +7,13 @@ import { card, chip, empty, field, filters, heading } from "./parts.js";
 
 const PAGE = 50;
 const KINDS = ["", "fact", "event", "message", "summary", "insight"];
-const TEXTS = { category: "Category", tag: "Tag", entity: "Entity", agent: "Agent", session: "Session" };
-const SWITCHES = { superseded: "Include superseded", stale: "Only stale" };
+const TEXTS = { categories: "Category", tags: "Tag", entities: "Entity", agents: "Agent", sessions: "Session" };
+const SWITCHES = { all_versions: "Include superseded", stale: "Only stale" };
 
 export async function browsePage(view) {
   const offset = Number(view.offset) || 0;
   const chosen = Object.fromEntries(
-    ["kind", ...Object.keys({ ...TEXTS, ...SWITCHES })].map((name) => [name, view[name]]),
+    ["kinds", ...Object.keys({ ...TEXTS, ...SWITCHES })].map((name) => [name, view[name]]),
   );
   const nothing = (error) => (error.status === 404 ? { rows: [], reason: error.message } : Promise.reject(error));
   const { rows, reason } = await get("memories", { ...chosen, offset, limit: PAGE + 1 }).catch(nothing);
@@ -21,7 +21,7 @@ export async function browsePage(view) {
   const content = [
     heading("Browse", shown.length ? `Memories ${offset + 1} to ${offset + shown.length}, newest first` : ""),
     filters(
-      field("Kind", "kind", { options: KINDS, value: view.kind }),
+      field("Kind", "kinds", { options: KINDS, value: view.kinds }),
       Object.entries(TEXTS).map(([name, label]) => field(label, name, { value: view[name] })),
       Object.entries(SWITCHES).map(([name, label]) => field(label, name, { type: "checkbox", value: view[name] })),
     ),

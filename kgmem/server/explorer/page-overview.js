@@ -58,7 +58,7 @@ export async function overviewPage(_, clocks) {
         "Categories",
         bars(
           categories.map(([category, number]) => [
-            el("a", { href: link("browse", { category }) }, words(category)),
+            el("a", { href: link("browse", { categories: category }) }, words(category)),
             number,
           ]),
         ),
