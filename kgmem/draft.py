@@ -30,6 +30,7 @@ from kgmem.values import Value, plain
 from kgmem.wording import fact_text
 
 _Identity = tuple[str | None, str | None, int | None, str]
+_SAID_AHEAD = "A `said` in the future was taken as now. A time with no zone is UTC."
 
 
 @contextmanager
@@ -145,6 +146,8 @@ class Draft:
             return None
         self._messages.add(identity)
         clock = given if given is not None and given <= self.recorded else None
+        if clock != given and _SAID_AHEAD not in self.notes:
+            self.notes.append(_SAID_AHEAD)
         said = self._next_instants.get(clock, self.recorded)
         self._next_instants[clock] = said + max(len(sentences), 1)
         offset = 0 if message.said is None else period_of(message.said).offset

@@ -88,6 +88,8 @@ def erase(
         left = remains(reach)
         if isinstance(target, Value) and not left:
             hint = did_you_mean(target.text, facts.nearest_names(db, log.head(db).tx, target.key))
+            if target.text.removeprefix("#").isdigit():
+                hint = f" For the record with that id, give the number {target.text.removeprefix('#')}, not text."
             raise NotFoundError(f"Nothing names {target.text}, so there is nothing to erase.{hint}")
         old = log.records(db, left)
         kinds = {

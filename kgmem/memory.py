@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from kgmem.retrieval.searcher import Searcher
     from kgmem.upkeep.caretaker import Caretaker
 
+Said = str | Message | Mapping[str, str]  # the last as chat APIs have it: a role and its content
+
 
 class Memory(Reader):
     """One collection of a store. It may be shared by threads, and other processes may use the store meanwhile.
@@ -88,7 +90,7 @@ class Memory(Reader):
 
     def ingest(
         self,
-        text: str | Message | Iterable[Message],
+        text: Said | Iterable[Said],
         *,
         said: Time | None = None,
         speaker: str | None = None,
@@ -104,7 +106,7 @@ class Memory(Reader):
 
     def store(
         self,
-        text: str | Message | Iterable[Message],
+        text: Said | Iterable[Said],
         *,
         said: Time | None = None,
         speaker: str | None = None,
@@ -128,8 +130,11 @@ class Memory(Reader):
             yield Transaction(draft)
 
     def query(self, script: str, /, **parameters: object) -> Result:
-        """Run a script in the query language, and return its last statement's rows."""
-        return self.console().run(script, parameters, whole=True)
+        """Run a script in the query language, and return its last statement's rows.
+
+        `as_of` and `known_at` set the clocks of its reads, unless the script has a parameter of that name.
+        """
+        return _run(self.console(), script, parameters)
 
     def console(
         self, *, read_only: bool = False, max_rows: int | None = None, timeout: float | None = None
@@ -328,18 +333,36 @@ class Memory(Reader):
     def _read(self, script: str, parameters: Mapping[str, object], clocks: Clocks) -> Result:
         from kgmem.language.console import Console
 
-        return Console(self._ledger, self._searcher, lambda: self._ingester, within=clocks).run(script, parameters)
+        return _run(Console(self._ledger, self._searcher, lambda: self._ingester, within=clocks), script, parameters)
 
 
-def _messages(given: str | Message | Iterable[Message], **defaults: Any) -> list[Message]:
+def _run(console: "Console", script: str, parameters: Mapping[str, Any]) -> Result:
+    names = (name for name in ("as_of", "known_at") if name in parameters and f"${name}" not in str(script))
+    if clocks := {name: parameters[name] for name in names}:
+        console.use(**clocks)
+    return console.run(script, parameters, whole=True)
+
+
+def _messages(given: Said | Iterable[Said], **defaults: Any) -> list[Message]:
     items = [given] if isinstance(given, str | Message | bytes | Mapping) or not isinstance(given, Iterable) else given
     messages = []
     for item in items:
-        if not isinstance(item, str | Message):
-            raise KgmemError(f"A message is text or a Message, not {type(item).__name__}.")
-        message = Message(item) if isinstance(item, str) else item
+        message = _message(item)
         lacking = {
             name: value for name, value in defaults.items() if value is not None and getattr(message, name) is None
         }
         messages.append(replace(message, **lacking) if lacking else message)
     return messages
+
+
+def _message(item: object) -> Message:
+    match item:
+        case Message():
+            return item
+        case str():
+            return Message(item)
+        case {"role": str(role), "content": str(text), **rest} if not rest:
+            return Message(text, role)
+    raise KgmemError(
+        f"A message is text, a Message, or a dict of just a role and its content as text, not {type(item).__name__}."
+    )

@@ -76,6 +76,16 @@ class Reader(ABC):
         """The timeline of events, each occurrence once."""
         return self.at(as_of, known_at).events(name, during=during)
 
+    def edges(
+        self,
+        about: str | Value | int | Iterable[int] | None = None,
+        *,
+        as_of: Time | None = None,
+        known_at: Known = None,
+    ) -> Result:
+        """The edges between claims: all, those of an entity, or those that touch some ids."""
+        return self.at(as_of, known_at).edges(about)
+
     def graph(
         self,
         around: str | Value | None = None,

@@ -58,9 +58,13 @@ class Snapshot:
         **options: Unpack[SearchOptions],
     ) -> Hits:
         """Facts, events and passages that answer a question, best first."""
-        return self._searcher().search(
+        hits = self._searcher().search(
             question, self._clocks, top_k=top_k, all_versions=all_versions, kinds=kinds, **options
         )
+        if not hits and options.get("entities"):
+            with self._database.reading() as db:
+                hits.notes += entities.unknown_among(db, self._clocks, options["entities"])
+        return hits
 
     def recall(
         self,

@@ -5,6 +5,7 @@ import inspect
 import json
 import lzma
 import typing
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,13 @@ FIXTURES = Path(__file__).with_name("fixtures")
 FORMATS = sorted(FIXTURES.glob("format-*"))
 # The engine makes these, so their constructors are no part of the interface.
 MADE_BY_THE_ENGINE = ("Console", "Embedder", "Hits", "Snapshot", "Transaction")
+# These are not exported, but results hold them, so their fields are promised too.
+HELD_BY_RESULTS = {
+    "forgetting": ("Doomed",),
+    "results": ("Fact", "Relationship"),
+    "retrieval.hits": ("Concept",),
+    "exchange.report": ("Reject",),
+}
 
 
 def assert_answers_as_written(memory, fixture):
@@ -77,6 +85,9 @@ def public_surface():
             for member, value in inspect.getmembers(item):
                 if not member.startswith("_") and (inspect.isfunction(value) or isinstance(value, property)):
                     yield f"{name}.{member}" if isinstance(value, property) else signature(f"{name}.{member}", value)
+    held = [getattr(import_module(f"kgmem.{module}"), name) for module, own in HELD_BY_RESULTS.items() for name in own]
+    for item in (*held, type(kgmem.find_dates("in 2020")[0])):
+        yield from (f"{item.__name__}.{field}" for field in item.__annotations__)
 
 
 def test_the_public_names_and_signatures_are_as_pinned():

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from kgmem.errors import KgmemError, did_you_mean
+from kgmem.exchange import words
 from kgmem.exchange.options import Options
 from kgmem.exchange.table import shown
 
@@ -22,7 +23,7 @@ class Layout:
     predicate: str | None  # of the object or value column, in a table with no column of predicates
     wide: Mapping[int, str]  # the columns that are predicates themselves
     unnamed: Sequence[int]
-    ignored: Sequence[str]
+    notes: Sequence[str]
 
 
 def column_key(name: str) -> str:
@@ -70,8 +71,17 @@ def layout_of(header: Sequence[str], options: Options, name: str) -> Layout:
         predicate=predicate_of(named[0]) if named else None,
         wide={place: predicate_of(column) for place, column in rest.items()} if options.wide else {},
         unnamed=[place for place, key in enumerate(keys) if not key],
-        ignored=[] if options.wide else list(rest.values()),
+        notes=list(_notes(list(rest.values()), {*roles, *mapped}, options)),
     )
+
+
+def _notes(rest: Sequence[str], settled: set[str], options: Options) -> Iterator[str]:
+    if rest and not options.wide:
+        ignored = ", ".join(map(shown, rest[:20]))
+        yield f"These columns were left out: {ignored}. --map gives one a role, and --wide imports them all."
+    dates = " and ".join(shown(column) for column in rest if column_key(column) in words.PERIODS)
+    if dates and not options.always and settled.isdisjoint(("valid_from", "valid_to")):
+        yield f"The rows are undated. To date them by {dates}, add --map valid_from=COLUMN or --map valid_to=COLUMN."
 
 
 def _mapped(options: Options) -> dict[str, str]:

@@ -26,6 +26,7 @@ FORMAT = 1
 
 _MARK = "kgmem_export"
 _PACKERS = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2"}
+_TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 # What JSON lets stand, and a terminal would obey or an editor take for the end of a line.
 _CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 _BEYOND_ASCII = re.compile("[^\0-\x7e]+")
@@ -52,6 +53,11 @@ def _to_path(ledger: Ledger, path: Path) -> int:
     # Told by its name, since opening the live file would release DuckDB's lock on it.
     if path.parent == ledger.database.files.store.resolve() and ".jsonl" not in path.suffixes:
         raise KgmemError(f"{path} could be one of the store's own files. Export to another path.")
+    if path.suffix.lower() in _TABLES:
+        raise KgmemError(
+            f"An export is JSON Lines, and {path.name} is named as a table. Name it {path.stem}.jsonl; "
+            "for a table, use `kgmem query --format csv`."
+        )
     with NamedTemporaryFile(dir=path.parent, prefix=".kgmem-", delete=False) as staged:
         try:
             opener = import_module(_PACKERS[path.suffix]).open if path.suffix in _PACKERS else open

@@ -65,8 +65,9 @@ class _Reader:
         self._layout = layout_of(table.header, options, name)
         self._roles = self._layout.roles
         self._options = replace(options, one=self._spelt(options.one), text=self._spelt(options.text))
+        self._naming = set(self._spelt(options.entity))
         self._nothing: list[Value | None] = [None] if options.deny_empty else []
-        self._cells = CellReader(table, self._options)
+        self._cells = CellReader(table, replace(self._options, text=[*self._options.text, *self._naming]))
         self._wide = [(place, _predicate(predicate)) for place, predicate in self._layout.wide.items()]
         # A role with no column reads an empty cell that is put after the last.
         self._labels = itemgetter(*(self._roles.get(role, -1) for role in _LABELS))
@@ -79,12 +80,7 @@ class _Reader:
 
     def read(self) -> Facts:
         last = self._survey()
-        notes = [*self._table.notes, *self._cells.settle(self._name)]
-        if self._layout.ignored:
-            ignored = ", ".join(map(shown, self._layout.ignored[:20]))
-            notes.append(
-                f"These columns were left out: {ignored}. --map gives one a role, and --wide imports them all."
-            )
+        notes = [*self._table.notes, *self._cells.settle(self._name), *self._layout.notes]
         count, facts, rejects = 0, list[Fact](), []
         for line, cells in self._rows():
             count += 1
@@ -166,7 +162,8 @@ class _Reader:
         return entities or literals
 
     def _literals(self, predicate: str, cell: Any) -> list[Value]:
-        return [value for part in _parts(cell) if (value := self._cells.value(predicate, part))]
+        values = [value for part in _parts(cell) if (value := self._cells.value(predicate, part))]
+        return [Entity(value.text) for value in values] if predicate in self._naming else values
 
     def _valid_time(self, first: Any, last: Any) -> tuple[When, Period | None]:
         start, end = self._time("valid_from", first), self._time("valid_to", last)

@@ -16,6 +16,7 @@ class ImportOptions(TypedDict, total=False):
     wide: bool
     one: Collection[str] | None
     text: Collection[str] | None
+    entity: Collection[str] | None
     overwrite: bool
     always: bool
     deny_empty: bool
@@ -33,6 +34,7 @@ class Options:
     wide: bool = False
     one: Collection[str] = ()
     text: Collection[str] = ()  # predicates whose values are never numbers or dates
+    entity: Collection[str] = ()  # predicates whose values are the names of entities
     overwrite: bool = False
     always: bool = False
     deny_empty: bool = False
@@ -56,7 +58,7 @@ def _checked(name: str, value: Any) -> Any:
     if name == "map":
         wanted = "a mapping from roles to column names, such as {'subject': 'id'}"
         fits = isinstance(value, Mapping) and all(isinstance(part, str) for pair in value.items() for part in pair)
-    elif name in ("one", "text"):
+    elif name in ("one", "text", "entity"):
         wanted, value = "a list of predicates", [value] if isinstance(value, str) else value
         fits = isinstance(value, Collection) and all(isinstance(predicate, str) for predicate in value)
     elif name in _CHOICES:

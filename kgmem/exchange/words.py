@@ -9,6 +9,7 @@ MISSING = frozenset(_WORDS["missing"])
 ONGOING = frozenset(_WORDS["ongoing"])
 ERRORS = frozenset(_WORDS["errors"])
 TOTALS = frozenset(_WORDS["totals"])
+PERIODS = frozenset(_WORDS["periods"])
 FILLERS = frozenset(_WORDS["fillers"])
 
 _NAMES: dict[str, int] = {name: number for number, names in enumerate(_WORDS["months"], 1) for name in names}

@@ -45,8 +45,11 @@ def _known(db: Connection, now: int, known_at: Time | Period | int) -> tuple[int
     if isinstance(known_at, int):
         last = log.head(db)
         if isinstance(known_at, bool) or not 0 <= known_at <= last.tx:
-            raise KgmemError(f"There is no transaction {known_at}: the last is tx:{last.tx}. For a year, write '2024'.")
+            hint = f" For the year, write '{known_at}'." if tx is None and 1000 <= known_at <= 9999 else ""
+            raise KgmemError(f"There is no transaction {known_at}: the last is tx:{last.tx}.{hint}")
         return known_at, (last if known_at == last.tx else log.transaction(db, known_at) or last).recorded
+    if isinstance(known_at, str) and known_at.isdigit() and len(known_at) < 4:
+        raise KgmemError(f"{known_at!r} is not a date. For the transaction, write tx:{known_at}.")
     period = period_in_words(known_at, now)
     if period.start > now:
         raise KgmemError(f"known-at {period} is in the future. It is now {format_instant(now)}.")

@@ -1,6 +1,7 @@
 """Entities: finding one by name, and listing them."""
 
 from kgmem.errors import NotFoundError
+from kgmem.filters import Names, checked_names
 from kgmem.model import Claim, Slot
 from kgmem.periods import Clocks, format_instant
 from kgmem.store import facts, log, trail
@@ -8,7 +9,7 @@ from kgmem.store.catalog import catalog_at
 from kgmem.store.connection import Connection
 from kgmem.store.relations import Relations
 from kgmem.tables import Columns, Table
-from kgmem.values import Value
+from kgmem.values import Entity, Value
 
 COLUMNS: Columns = {"name": "value", "facts": "number", "mentions": "number", "ever": "number", "aliases": "other"}
 
@@ -34,10 +35,16 @@ def unknown(db: Connection, clocks: Clocks, entity: Value) -> str | None:
         return f"{found[0]} was not known yet: it was first recorded at {first} (tx:{found[1]})."
     if holders := facts.having_text(db, clocks.tx, entity.text):
         owners = ", and ".join(f"the {predicate} of {name}" for name, predicate, _ in holders)
-        return f"There is no entity {entity.text!r}. That text is {owners}."
+        return f"There is no entity {entity.text!r}. That text is {owners}. Ask about {holders[0][0]}."
     near = facts.nearest_names(db, clocks.tx, entity.key)
     hint = f"The nearest names: {', '.join(near)}." if near else "`kgmem entities` lists them."
     return f"There is no entity {entity.text!r}. {hint}"
+
+
+def unknown_among(db: Connection, clocks: Clocks, names: Names) -> tuple[str, ...]:
+    """The same, for each name of a filter."""
+    complaints = (unknown(db, clocks, Entity(name)) for name in sorted(checked_names(names, "entities") or ()))
+    return tuple(filter(None, complaints))
 
 
 def claim_at(db: Connection, clocks: Clocks, id: int) -> Claim:

@@ -10,17 +10,16 @@ from typing import Any
 
 from kgmem import limits
 from kgmem.errors import KgmemError, did_you_mean
-from kgmem.filters import FilterOptions, Names, checked_choices, checked_filters, checked_names
+from kgmem.filters import FilterOptions, Names, checked_choices, checked_filters
 from kgmem.model import KINDS, ORIGINS, Claim, Details, Source
 from kgmem.periods import Clocks, clamped_datetime
-from kgmem.reads.entities import unknown
+from kgmem.reads.entities import unknown_among
 from kgmem.retrieval.staleness import FADED, Staleness
 from kgmem.store import memories, messages, trail
 from kgmem.store.catalog import catalog_at
 from kgmem.store.connection import Connection
 from kgmem.store.memories import Chosen, Selection, Status
 from kgmem.tables import Columns, Table
-from kgmem.values import Entity
 from kgmem.wording import fact_text
 
 LISTED: Columns = {
@@ -142,8 +141,8 @@ def listing(shelf: Shelf, filters: ListFilters, limit: int, offset: int) -> Tabl
         selection = replace(selection, ids=shelf.stale_ids())
     items = shelf.select(selection, limit + 1, offset)
     notes = [f"There are more: go on from offset {offset + limit:,}."] if len(items) > limit else []
-    if not items and (names := checked_names(filters.get("entities"), "entities")):
-        notes += filter(None, (unknown(shelf.db, shelf.clocks, Entity(name)) for name in sorted(names)))
+    if not items and selection.entities:
+        notes += unknown_among(shelf.db, shelf.clocks, filters["entities"])
     elif not items and filters.get("kinds") is None and shelf.select(replace(selection, kinds=["message"]), 1, offset):
         notes.append("Only messages match. Ask for the kind `message` to list them.")
     return Table(LISTED, [listed_cells(item) for item in items[:limit]], notes)

@@ -172,6 +172,11 @@ class Searcher:
             presenter.scope.note_vectors()
         keeper.link(_LINK_STEP)
         search = Search(keeper, presenter, question, options, clocks.valid, self._settings.reranker)
+        recorded = keeper.corpus.rows.tx
+        if not len(recorded):
+            search.notes.append(f"The collection {self._database.files.collection!r} holds nothing yet.")
+        elif recorded[0] > clocks.tx:
+            search.notes.append("Nothing had been recorded by that known-at. To ask what was true then, use as-of.")
         if backlog := presenter.scope.backlog:
             search.notes.append(
                 f"{backlog:,} texts have no vector yet and were matched by keyword only. `kgmem reembed` embeds them."

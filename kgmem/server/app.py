@@ -7,6 +7,7 @@ from pathlib import Path
 from fastapi import FastAPI, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import APIKeyHeader
+from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
@@ -39,7 +40,7 @@ def create_app(pool: Pool, access: Access) -> FastAPI:
     )
     app.state.pool, app.state.access = pool, access
     app.add_middleware(Guard)
-    for kind in (KgmemError, RequestValidationError, Exception):
+    for kind in (KgmemError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, faults.explained)
     for router in (shared_routes.router, own_routes.router):
         app.include_router(router, prefix="/api", responses=faults.RESPONSES, dependencies=[_KEY])

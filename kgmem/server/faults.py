@@ -5,6 +5,7 @@ from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -35,10 +36,16 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
-def explained(_: Request, error: Exception) -> Response:
+def explained(request: Request, error: Exception) -> Response:
     match error:
         case RequestValidationError():
             return _reply(422, " ".join(map(_complaint, error.errors()[:_MOST_COMPLAINTS])))
+        case HTTPException(status_code=404 | 405):
+            reply = _reply(error.status_code, f"There is no such {request.method} route; /openapi.json lists them.")
+            reply.headers.update(error.headers or {})
+            return reply
+        case HTTPException():
+            return _reply(error.status_code, error.detail)
         case RefusedError():
             return _reply(error.status, str(error))
         case QueryError():

@@ -1,8 +1,8 @@
 """What the routes take. No field names a file, and a field that is not here is refused."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from kgmem import limits
 from kgmem.server import bounds
@@ -44,7 +44,7 @@ class Read(Scoped):
 
 
 class Turn(Strict):
-    text: Text
+    text: Text = Field(validation_alias=AliasChoices("text", "content"))
     role: Name = "user"
     speaker: Name | None = None
     said: Time | None = None
@@ -54,22 +54,19 @@ class Turn(Strict):
 class Ingest(Scoped):
     text: Text | None = Field(default=None, description="One message; give this or `messages`")
     messages: list[Turn] | None = Field(default=None, max_length=bounds.ROWS)
-    session_key: Label | None = None
-    agent_id: Label | None = None
-    document_date: Label | None = Field(default=None, description="When it was said; now, unless given")
+    session_key: Label | None = Field(default=None, validation_alias=AliasChoices("session_key", "session"))
+    agent_id: Label | None = Field(default=None, validation_alias=AliasChoices("agent_id", "agent"))
+    document_date: Label | None = Field(
+        default=None,
+        validation_alias=AliasChoices("document_date", "said"),
+        description="When it was said; now, unless given",
+    )
     speaker: Name | None = Field(default=None, description='Who "I" is')
     source: Label | None = None
     extract: bool = Field(True, description="False keeps the text searchable and extracts nothing")
 
 
-class Search(Read):
-    query: Question
-    top_k: TopK = 20
-    current_only: bool = True
-    as_of_date: Label | None = Field(default=None, description="Another name for `as_of`")
-    include_source: bool = False
-    agent_id: Label | None = None
-    agent_id_prefix: Label | None = None
+class Filtered(Read):
     kinds: list[Kind] | None = None
     categories: list[Name] | None = None
     tags: list[Name] | None = None
@@ -77,8 +74,21 @@ class Search(Read):
     sessions: list[Name] | None = None
     threshold: Share | None = Field(default=None, description="The least similarity")
 
+    def filters(self) -> dict[str, Any]:
+        return self.model_dump(include=Filtered.model_fields.keys() - Read.model_fields.keys())
 
-class Recall(Read):
+
+class Search(Filtered):
+    query: Question
+    top_k: TopK = 20
+    current_only: bool = True
+    as_of_date: Label | None = Field(default=None, description="Another name for `as_of`")
+    include_source: bool = False
+    agent_id: Label | None = None
+    agent_id_prefix: Label | None = None
+
+
+class Recall(Filtered):
     query: Question
     top_k: TopK = 5
     agent_id: Label | None = None

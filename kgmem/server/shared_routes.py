@@ -68,7 +68,7 @@ def search(asked: requests.Search, caller: Caller) -> replies.Results:
             all_versions=not asked.current_only,
             agents=asked.agent_id or None,
             agent_prefix=asked.agent_id_prefix or None,
-            **asked.model_dump(include={"kinds", "categories", "tags", "entities", "sessions", "threshold"}),
+            **asked.filters(),
         )
         relations = _relations(snapshot.edges([hit.id for hit in hits]))
     results = [_found(hit, relations[hit.id], asked.include_source) for hit in hits]
@@ -80,7 +80,12 @@ def recall(asked: requests.Recall, caller: Caller) -> replies.Recalled:
     """A block of text for a prompt."""
     with caller.reading(asked) as snapshot:
         recalled = snapshot.recall(
-            asked.query, asked.budget, about=asked.about, top_k=asked.top_k, agents=asked.agent_id or None
+            asked.query,
+            asked.budget,
+            about=asked.about,
+            top_k=asked.top_k,
+            agents=asked.agent_id or None,
+            **asked.filters(),
         )
     return replies.Recalled(text=recalled.context, count=len(recalled.hits), notes=list(recalled.notes))
 

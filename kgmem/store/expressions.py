@@ -168,7 +168,7 @@ def _compared(operator: str, first: Typed, second: Typed, scope: Scope, at: int)
     elif operator == "=" and first.kind == "value" and isinstance(constant, Value):
         named = [entity_key(constant.text), DATE + constant.text] if constant.key[0] == TEXT else []
         sql = among(first.sql, map(scope.root, [constant.key, *named]))
-    elif kinds == {"value"}:
+    elif kinds == {"value"} or (first.kind == "value" and second.kind == "text" and constant):
         ordered = f"coalesce({first.number} {operator} {second.number}, {first.text} {operator} {second.text})"
         sql = f"{first.sql} = {second.sql}" if operator == "=" else ordered
     elif "number" in kinds:

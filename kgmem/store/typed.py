@@ -49,7 +49,7 @@ class Typed:
         """NULL for a value that is no number."""
         if self.kind == "value":
             return f"if({self.sql}[1] = '=', try_cast({self.sql}[2:] AS DOUBLE), NULL)"
-        return f"{self.sql}::DOUBLE"
+        return f"try_cast({self.sql} AS DOUBLE)"
 
     @property
     def time(self) -> str:

@@ -71,3 +71,19 @@ def test_a_header_or_option_that_will_not_do(tmp_path, header, options, cause):
 
 def test_a_role_can_be_given_to_no_column(tmp_path):
     assert stated(tmp_path, "subject,source\nNile,Lake Victoria\n", wide=True, map={"source": ""})[0][1] == "source"
+
+
+def test_columns_that_could_date_the_rows_are_noted(tmp_path):
+    table = "name,pay,Start Date\nEv,10,2020-01-01\n"
+    (note,) = read(tmp_path, table, map={"subject": "name"}, wide=True).notes
+    assert "undated" in note and "'Start Date'" in note
+    assert not read(tmp_path, table, map={"subject": "name", "valid_from": ""}, wide=True).notes
+
+
+def test_a_wide_column_can_name_entities(tmp_path):
+    table = "id,Reports To\n007,012\n"
+    assert stated(tmp_path, table, map={"subject": "id"}, wide=True, entity=["Reports To"])[0][:3] == (
+        "007",
+        "reports_to",
+        "@012",
+    )

@@ -151,3 +151,10 @@ def test_any_changed_field_is_refused_cleanly(story, line, field, value, inner):
     item[key] = "changed" if item[key] == value else value
     with pytest.raises(KgmemError), read_export(io.StringIO("\n".join(map(json.dumps, lines))), "export"):
         pass
+
+
+def test_an_export_does_not_take_the_place_of_a_table(memory, tmp_path):
+    (table := tmp_path / "staff.csv").write_text("name\nEv\n")
+    with pytest.raises(KgmemError, match="JSON Lines"):
+        memory.export(table)
+    assert table.read_text() == "name\nEv\n"

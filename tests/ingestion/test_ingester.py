@@ -206,3 +206,14 @@ def test_a_firms_place_is_a_hop_and_a_remark_is_a_fact(memory):
     tell(memory, "Ana works at Northwind.", "Northwind has its office in Tacoma. The garden gate squeaks in winter.")
     assert found(memory, "find @Ana works_at ?firm, ?firm location ?city") == ["Northwind", "Tacoma"]
     assert "The garden gate squeaks in winter" in facts(memory)
+
+
+def test_a_message_may_be_a_role_and_its_content(memory):
+    memory.ingest([{"role": "user", "content": "I like jazz."}, {"role": "assistant", "content": "I like tea."}])
+    assert facts(memory) == ["user likes jazz"]
+    with pytest.raises(KgmemError, match="a role and its content"):
+        memory.ingest({"role": "user", "content": "I like tea.", "time": "2020"})
+
+
+def test_a_said_in_the_future_is_noted(memory):
+    assert "future" in memory.ingest("I like tea.", said="2999").notes[0]

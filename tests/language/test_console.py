@@ -66,3 +66,21 @@ def test_a_hub_is_cut_at_the_row_limit_and_a_runaway_join_at_the_time_limit(memo
     with pytest.raises(KgmemError, match="stopped at its limit"):
         memory.console(timeout=0.2).run("find ?a knows ?b, ?c knows ?d, ?e knows ?f | where ?a > ?d or ?e > ?d | count")
     assert len(memory.history("n1")) == 1
+
+
+def test_a_query_takes_both_clocks_as_keywords(memory):
+    first = memory.query("assert @ida lives_in @Ghent from 2010").tx
+    memory.query("assert @ida lives_in @Turku from 2018")
+    for reader in (memory, memory.at()):
+        assert values(reader.query("find @ida lives_in ?city", as_of="2012")) == [("Ghent",)]
+        assert values(reader.query("find @ida lives_in ?city", known_at=first)) == [("Ghent",)]
+    script = "find @ida lives_in ?city | where now > $as_of"
+    assert values(memory.query(script, as_of="2012")) == [("Turku",)]
+
+
+def test_quoted_digits_compare_with_a_number_as_a_number(memory):
+    memory.query('assert @a pay 59000; assert @b pay 120000; assert @c pay "none"')
+    assert values(memory.query('find ?who pay ?pay | where ?pay > "60000" | sort ?who | select ?who')) == [
+        ("b",),
+        ("c",),
+    ]

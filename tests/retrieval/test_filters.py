@@ -94,3 +94,10 @@ def test_a_search_creates_no_store(memory):
     assert memory.reembed() == 0
     memory.close()
     assert not memory.path.exists()
+
+
+def test_a_search_that_finds_nothing_says_why(memory):
+    assert "holds nothing" in memory.search("tea").notes[0]
+    memory.ingest("Mira likes tea.", said="2020-01-01")
+    assert "as-of" in memory.search("tea", known_at="2021").notes[0]
+    assert "Mira" in memory.search("tea", entities="Mirra").notes[0]

@@ -158,3 +158,14 @@ def test_every_sort_of_record_is_served(client, team):
     found = post(client, "search", query="Ana Ruiz", current_only=False, top_k=100)
     assert "Berlin" in history.text
     assert "Paris" not in str([graph, history.text, found])
+
+
+def test_the_names_of_the_python_api_and_of_chat_apis_are_taken_too(client):
+    post(client, "ingest", messages=[{"role": "user", "content": "I live in Oslo."}], said="2024-05-01", session="s")
+    assert "Oslo" in post(client, "recall", query="Where do I live?", sessions=["s"], as_of="2024-06")["text"]
+    assert post(client, "recall", query="Where do I live?", sessions=["other"])["count"] == 0
+
+
+def test_an_unknown_route_says_where_the_routes_are(client):
+    for reply, status in ((client.get("/api/nothing"), 404), (client.get("/api/ingest"), 405)):
+        assert (reply.status_code, "/openapi.json" in reply.json()["detail"]) == (status, True)

@@ -109,4 +109,4 @@ def test_erasing_a_premise_erases_the_summary(memory, keep):
     (row,) = memory.consolidate()
     memory.erase(row["premises"][0])
 
-    assert len(memory.list(kind="summary", superseded=True, known_at=memory.at().tx - 1)) == 0
+    assert len(memory.list(kinds="summary", all_versions=True, known_at=memory.at().tx - 1)) == 0

@@ -1,5 +1,6 @@
 """Commands for one memory at a time."""
 
+from argparse import ArgumentTypeError
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -139,8 +140,15 @@ def pin(call: Call, id: int, off: bool) -> None:
         show_receipt(call, memory.pin(id, not off))
 
 
+def _doomed_id(text: str) -> int:
+    try:
+        return record_id(text)
+    except ArgumentTypeError as error:
+        raise ArgumentTypeError(f"{error}, and an entity is given as --entity NAME") from None
+
+
 @group.command(
-    Option("id", "a claim, message or sentence, as 12 or '#12'", type=record_id, nargs="?", metavar="ID"),
+    Option("id", "a claim, message or sentence, as 12 or '#12'", type=_doomed_id, nargs="?", metavar="ID"),
     Option("--entity", "an entity, with every sentence that names it", metavar="NAME"),
     Option("--source", "all that came from this source", metavar="TEXT"),
     *_ERASING,

@@ -22,6 +22,7 @@ _COUNTS = ("format", "rows", "added", "skipped", "retracted", "transactions", "d
     switch("--wide", "make every column that has no role a predicate"),
     repeated("--one", "PREDICATE", "declare that it has one value at a time"),
     repeated("--text", "PREDICATE", "keep its values as text, never as numbers or dates"),
+    repeated("--entity", "PREDICATE", "read its values as the names of entities, which queries can follow"),
     switch("--overwrite", "let each row settle its period, whatever was said before"),
     switch("--always", "read a row with no dates as true at all times"),
     switch("--deny-empty", "read an empty cell as a denial for the row's period"),

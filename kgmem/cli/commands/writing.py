@@ -1,5 +1,6 @@
 """Commands that take in what people said."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -56,6 +57,10 @@ def ingest(call: Call, text: str | None, file: str | None, resume: bool, encodin
             if not text.strip():
                 raise KgmemError("The message is empty. Say what to remember.")
             receipt = memory.ingest(text, **given)
+            if os.path.isfile(text):
+                receipt = replace(
+                    receipt, notes=(*receipt.notes, "That is a file's name. To read the file, use --file.")
+                )
         else:
             receipt = _ingest_all(memory, _transcript(file or "-", encoding, given["source"]), given)
         show_receipt(call, receipt)
