@@ -26,6 +26,7 @@ from kgmem.text.vocabulary import Vocabulary, load_vocabulary
 
 # What these say is kept and searchable, and states no facts about the user.
 _SILENT_ROLES = frozenset(("assistant", "system", "developer", "tool", "function"))
+_ALSO_NAMED = ("works_at", "has_pet")  # beside relatives, whose names the extractor must know
 _BATCH_CHARACTERS = 8000  # more, and a model's answer is cut off
 _FACTS_SHOWN = 30
 _FAILURES_IN_A_ROW = 3
@@ -143,7 +144,7 @@ class Ingester:
             return []
         writer = Writer(draft, self._vocabulary)
         relatives = KnownRelatives(
-            writer.known, (name for name, term in self._vocabulary.items() if term.relatives or name == "works_at")
+            writer.known, (name for name, term in self._vocabulary.items() if term.relatives or name in _ALSO_NAMED)
         )
         read: list[tuple[Source, Sequence[Proposal]]] = []
         people: dict[tuple[str | None, str | None], list[Referent]] = defaultdict(list)

@@ -12,6 +12,7 @@ from kgmem.ingestion.known import LATEST, Known, Shelf, content_words
 from kgmem.model import Claim, Declaration, Details, Link, Merge, Relation, Retraction, Source, When
 from kgmem.periods import FOREVER, Period
 from kgmem.text.extraction.lexicon import words as word_class
+from kgmem.text.extraction.quantities import OCCASION
 from kgmem.text.proposals import UNDATED, Alias, Fact, Proposal
 from kgmem.text.vocabulary import Vocabulary
 from kgmem.timeline.evidence import Evidence
@@ -139,7 +140,9 @@ class Writer:
         measures = defaultdict(list)
         for name, declaration in self._draft.catalog.declarations.items():
             if declaration.cardinality == "one" and name not in self._vocabulary:
-                measures[frozenset(name.split("_")[1:]) - _DIMENSIONS].append(name)
+                measures[
+                    frozenset(word for word in name.split("_")[1:] if not OCCASION.fullmatch(word)) - _DIMENSIONS
+                ].append(name)
         return {words: names for words, names in measures.items() if words}
 
     def _meant(self, claim: Claim, shelf: Shelf) -> list[Evidence]:

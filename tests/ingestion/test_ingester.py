@@ -31,6 +31,13 @@ def relations(memory):
         (["Dock 14 is flooded.", "Dock 14 is not flooded."], [], {"CONTRADICT", "UPDATE"}),
         (["Dock 4 is wet.", "Dock 4 is wet near the gate.", "Dock 4 is no longer wet."], [], {"EXTEND", "UPDATE"}),
         (["Tomas takes 10 mg of aspirin daily.", "Tomas stopped taking aspirin."], [], {"UPDATE"}),
+        (["Tomas takes 10 mg of aspirin every morning.", "Tomas stopped taking aspirin."], [], {"UPDATE"}),
+        (["I have a dog named Rex.", "Rex passed away."], [], {"UPDATE"}),
+        (["My husband is Dan.", "Dan and I split up."], [], {"UPDATE"}),
+        (["I work at Acme.", "Today was my last day at Acme."], [], {"UPDATE"}),
+        (["Our rent is 900 euros.", "Rent is 950 euros now."], ["user's rent is 950 euros"], {"UPDATE"}),
+        (["We're moving to Oslo in June.", "We're not moving after all."], [], set()),
+        (["We're moving to Oslo in June.", "We're moving to Ghent in July, not Oslo."], ["user lives in Ghent"], set()),
         (["I have a red kayak.", "I sold the kayak.", "I miss my kayak."], [], {"UPDATE"}),
         (["I have a dog named Rex.", "My dog died."], [], {"UPDATE"}),
         (["Lene likes jazz.", "Lene can't stand jazz now."], ["Lene dislikes jazz"], {"UPDATE"}),
@@ -41,6 +48,11 @@ def relations(memory):
 def test_how_a_later_statement_bears_on_an_earlier(memory, texts, current, edges):
     tell(memory, *texts)
     assert (facts(memory), relations(memory)) == (current, edges)
+
+
+def test_an_appointment_that_is_moved_happens_once(memory):
+    tell(memory, "I have a dentist appointment on March 3rd.", "My dentist appointment got moved to March 10th.")
+    assert [row["valid_from"].day for row in memory.events()] == [10]
 
 
 def test_an_ending_that_could_mean_two_things_ends_neither(memory):

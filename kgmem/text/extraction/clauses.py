@@ -104,7 +104,9 @@ def _subordinate(clause: Clause, before: Token, governor: Clause | None) -> None
         doubted = governor.verb in words("doubting") or (governor.negated and governor.verb != "forget")
         # "You said that…" repeats the listener, and often to object.
         doubted |= governor.subject is not None and governor.subject.head.word == "you" and governor.verb == "say"
-        clause.unreal |= doubted or (not vouched and (clause.tense == "future" or governor.tense == "past"))
+        clause.hearsay = governor.subject is not None and governor.subject.head.word not in ("i", "we")
+        guessed = clause.hearsay or clause.tense == "future" or governor.tense == "past"
+        clause.unreal |= doubted or (guessed and not vouched)
     elif governor and before.word == "that":
         clause.unreal |= governor.negated or governor.unreal
 
@@ -127,7 +129,10 @@ def _without_subject(tokens: Sequence[Token], index: int, lead: int, previous: C
         dropped = (token.can_be("past") and not token.can_be("base")) or token.word in ("am", "been", "love", "hate")
         if not dropped or after.word in ("by", "on") or token.word in words("mood") - {"used", "finished"}:
             return None
-        return read_verbs(tokens, Clause(lead + 1, lead + 1))
+        # After "he has done a lot:" it is still he who does things.
+        told = previous.subject if previous and before.word == ":" else None
+        subject = told if told and told.head.word in ("he", "she") else None
+        return read_verbs(tokens, Clause(lead + 1, lead + 1, subject=subject))
     if (
         before.word in ("or", "nor")
         or (token.word == "like" and before.word not in ("and", "but"))
@@ -198,9 +203,8 @@ def _with_subject(tokens: Sequence[Token], start: int) -> Clause | None:
         and at(tokens, longest.end + 1).word == "i"
         and at(tokens, start - 1).tag in ("END", "COMMA", "BREAK", "DATE")
     ):
-        return read_verbs(
-            tokens, Clause(start, longest.end + 2, subject=phrase_at(tokens, longest.end + 1, len(tokens)))
-        )
+        speaker = phrase_at(tokens, longest.end + 1, len(tokens))
+        return read_verbs(tokens, Clause(start, longest.end + 2, subject=speaker, companion=longest))
     if (
         link.word == "and"
         and longest.is_name

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from kgmem.model import When
 from kgmem.text.extraction.frames import Frame, Match, match
@@ -55,23 +56,35 @@ def framed_facts(statement: Statement, frames: Frames, measured: bool) -> list[F
 def _is_misread(frame: Frame, matched: Match, statement: Statement) -> bool:
     """Whether the words fit the frame and mean something else."""
     clause, predicate = statement.clause, frame.term.declaration.predicate
+    after = at(statement.tokens, matched.end)
     if any("known_firm" in part.kinds for part in frame.parts):
         # "Still at Heathrow" names no employer.
         firm = matched.values[0].value
         plainly = " " in firm.text and kind_word("firm_suffix", firm.text.lower().split())
         return not (plainly or statement.cast.employs(firm, statement.subject))
     if predicate == "marital_status":
-        return at(statement.tokens, matched.end - 1).word == "engaged" and at(statement.tokens, matched.end).word in (
-            "in",
-            "with",
-            "by",
-        )
-    if clause.phase == "used" and any(token.tag == "EVERY" for token in statement.tokens[clause.rest : clause.end]):
-        return frame.term.declaration.cardinality == "many"  # What has ended may be only how often.
+        return at(statement.tokens, matched.end - 1).word == "engaged" and after.word in ("in", "with", "by", "and")
+    often = any(token.tag == "EVERY" for token in statement.tokens[clause.rest : clause.end])
+    if (clause.phase == "used" and often) or statement.ends_only_a_manner:
+        return frame.term.declaration.cardinality == "many"  # What has ended may be only how, or how often.
+    if clause.negated and after.tag == "DET" and matched.values and matched.values[0].value.text.endswith("ing"):
+        return True  # Not to like reading a manual is not to dislike reading.
+    if predicate == "owns" and matched.values and _is_no_belonging(frame, matched.values[0].value, statement):
+        return True
     if predicate == "job_title":
         return clause.subject is not None and clause.subject.head.word == "we" and clause.verb == "work"
     favorite = any(token.word in words("dearest") for token in statement.tokens[clause.rest : matched.end])
     return (predicate == "owns" and clause.negated and favorite) or (clause.phase == "used" and bool(clause.fronted))
+
+
+def _is_no_belonging(frame: Frame, value: Value, statement: Statement) -> bool:
+    """One who "had a great stay" owned nothing, and one with a new phone who sold the old still owns a phone."""
+    spelt = value.text.lower().split()
+    if frame.role == "ends":
+        renewed = (later for earlier, later in pairwise(statement.tokens) if earlier.word == "new")
+        return any([token.word] == spelt for token in renewed)
+    listed = any(kind_word(kind, spelt) for kind in ("belonging", "vehicle", "instrument", "dwelling"))
+    return statement.clause.verb == "have" and statement.clause.done and not (listed or value.is_entity)
 
 
 def _reading(frame: Frame, statement: Statement) -> tuple[Action, When] | None:
@@ -215,5 +228,8 @@ def _consequences(fact: Fact, frame: Frame, statement: Statement) -> Iterator[Fa
         return
     if statement.is_plan and "instead" in statement.clause.adverbs:
         yield replace(fact, value=None if frame.term.declaration.cardinality == "one" else fact.value, action="cancel")
-    if (old := replaced(statement)) and old != fact.value and fact.when.form != "on":
-        yield replace(fact, value=old, text=None, action="end")
+    if (old := replaced(statement)) and old != fact.value:
+        if statement.is_plan:
+            yield replace(fact, value=old, text=None, action="cancel")
+        if fact.when.form != "on":
+            yield replace(fact, value=old, text=None, action="end")

@@ -26,7 +26,7 @@ def general_facts(statement: Statement) -> Iterator[Fact]:
     )
     # Having no favorite pair of shoes is not having no shoes.
     unfavored = clause.negated and any(token.word in words("dearest") for token in tokens)
-    if clause.able or faint or unfavored or (clause.hedged and not tokens):
+    if clause.able or faint or unfavored or statement.ends_only_a_manner or (clause.hedged and not tokens):
         return
     dated = statement.timing.point or statement.timing.start
     if statement.is_plan and (dated or clause.negated):
@@ -147,6 +147,10 @@ def _state(statement: Statement, tokens: Sequence[Token]) -> Iterator[Fact]:
     goes_on = any(token.tag in ("MODAL", "BE") for token in statement.tokens[clause.rest :])
     if clause.phase == "used" and (clause.fronted or clause.subject is None or (unowned and goes_on)):
         return  # "a tool used to cut glass" tells of no habit
+    relative = at(statement.tokens, clause.start - 1).word in ("that", "which", "where")
+    placed = linked and tokens[0].word in ("in", "at") and kind_word("school", [tokens[-1].word])
+    if clause.phase == "used" and (relative or placed or (not tokens and clause.verb in words("objectless"))):
+        return  # What was done, or where, was said elsewhere: "I used to live there".
     if (
         timing.point
         and timing.current

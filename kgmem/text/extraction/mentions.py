@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from kgmem.text.extraction.framed import Frames, filled_text
 from kgmem.text.extraction.frames import match
-from kgmem.text.extraction.general import general_facts
-from kgmem.text.extraction.lexicon import kind_word, singular, words
+from kgmem.text.extraction.lexicon import singular, words
 from kgmem.text.extraction.measures import record_at
 from kgmem.text.extraction.people import Cast, Referent
 from kgmem.text.extraction.phrases import Phrase, phrase_at
@@ -177,30 +176,6 @@ def _introduced(statement: Statement, owner: Referent, noun: str, name: Token | 
         return list(relation_facts(statement.sentence, relative, cast))
     pet = Fact(sentence=statement.sentence, subject=owner.entity, predicate="has_pet", value=relative.entity)
     return [replace(pet, text=f"{owner.entity.text} has a {singular(noun)} named {name.text}")] if name else []
-
-
-def endings(statement: Statement) -> list[Proposal]:
-    """ "Our dog Biscuit passed away", "the trip to Rome is off"."""
-    clause, subject = statement.clause, statement.subject
-    told = "_".join(
-        token.word
-        for token in [*statement.tokens[clause.verbs_end - 1 : clause.verbs_end], *statement.complement()[:2]]
-    )
-    owner = subject.owner or statement.cast.speaker
-    fact = Fact(sentence=statement.sentence, subject=owner.entity)
-    if clause.negated:
-        return []
-    if subject.kind == "thing" and told.partition("_")[2] in words("off"):
-        return [
-            replace(fact, value=value_of(subject.noun or subject.entity.text), action="cancel"),
-            *general_facts(statement),
-        ]
-    if told in ("died", "passed_away") and subject.owner and kind_word("pet", [subject.noun]):
-        pet = (
-            value_of(subject.noun) if subject.entity == statement.cast.unnamed(owner, subject.noun) else subject.entity
-        )
-        return [replace(fact, predicate="has_pet", value=pet, when=statement.timing.change(), action="deny")]
-    return []
 
 
 def called(sentence: int, tokens: Sequence[Token], cast: Cast) -> Iterator[Fact]:

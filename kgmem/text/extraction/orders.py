@@ -100,6 +100,9 @@ def _word(word: str) -> Token:
 
 def _later_objects(tokens: Sequence[Token], clause: Clause) -> Iterator[int]:
     """Where "a dog" and "a cat" begin in "has two kids, a dog and a cat"."""
+    if clause.verb == "be" and not clause.negated:  # "is vegetarian and allergic to nuts"
+        joins = (index for index in range(clause.rest + 1, clause.end - 2) if tokens[index].word == "and")
+        yield from (index + 1 for index in joins if tokens[index + 1].word in words("linked"))
     index = clause.rest
     while clause.verb in ("have", "be", "own", "buy", "get") and (phrase := phrase_at(tokens, index, clause.end)):
         index = phrase.end

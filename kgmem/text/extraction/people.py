@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kgmem.text.extraction.lexicon import kind_word, lexicon, singular, words
 from kgmem.text.extraction.phrases import Phrase
@@ -45,6 +45,7 @@ class Cast:
             return self.speaker
         if phrase.head.tag in ("PRON", "OBJ"):
             return self.last_thing if phrase.head.word == "it" else self._pronoun(phrase.head.word)
+        phrase = _as_owned(phrase)
         if relative := self.relative(phrase):
             return relative
         specific = (
@@ -200,6 +201,14 @@ class Cast:
             return None
         other = "male" if word in ("she", "her") else "female"
         return next((known for known in reversed(self.mentioned) if not kind_word(other, [known.noun])), None)
+
+
+def _as_owned(phrase: Phrase) -> Phrase:
+    """ "Mom" and "rent", with nothing before them, are the speaker's."""
+    if not (phrase.is_bare and len(phrase.words) == 1 and not phrase.tail and phrase.head.word in words("implied")):
+        return phrase
+    noun = replace(phrase.head, text=phrase.head.word, tag="WORD")
+    return replace(phrase, words=(noun,), determiner=Token("my", "my", noun.start, noun.start, "POSS"))
 
 
 def _own_words(phrase: Phrase) -> str:

@@ -15,7 +15,7 @@ _ORDINAL = re.compile(r"(\d{1,6})(?:st|nd|rd|th)")
 _PLAIN_NUMBER = re.compile(r"(?:0|[1-9]\d{0,14})(?:\.\d{0,5}[1-9])?", re.ASCII)
 _VERSION = re.compile(r"(.+)_(\d[\d.]*)")
 _CLOCK = re.compile(r"(?:[\d:. –-]|[ap]\.?m|noon|midnight|to)+", re.IGNORECASE)
-_OCCASION = re.compile(
+OCCASION = re.compile(
     r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)day|weekend|morning|afternoon|evening|night(?!ly)|bedtime"
 )
 
@@ -52,7 +52,7 @@ def content(tokens: Sequence[Token]) -> list[str]:
 
 def occasions(tokens: Sequence[Token]) -> list[str]:
     """ "On Mondays" and "at night": they tell two habits apart, and are not how often one is kept."""
-    return [found for token in tokens if token.tag == "EVERY" for found in _OCCASION.findall(token.word)]
+    return [found for token in tokens if token.tag == "EVERY" for found in OCCASION.findall(token.word)]
 
 
 def ordinal(token: Token) -> int | None:

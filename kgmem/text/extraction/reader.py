@@ -8,12 +8,13 @@ from dataclasses import replace
 
 from kgmem.text.dates import scan
 from kgmem.text.extraction.clauses import clauses_of
+from kgmem.text.extraction.endings import endings, last_days, partings, rescheduled
 from kgmem.text.extraction.framed import Frames, framed_facts
 from kgmem.text.extraction.frames import compile_frames
 from kgmem.text.extraction.general import general_facts
 from kgmem.text.extraction.lexicon import words
 from kgmem.text.extraction.measures import measure
-from kgmem.text.extraction.mentions import aliases, called, endings, introductions, passing_facts, without_name_commas
+from kgmem.text.extraction.mentions import aliases, called, introductions, passing_facts, without_name_commas
 from kgmem.text.extraction.orders import favorite_first, plain_clauses
 from kgmem.text.extraction.people import Cast, Referent, Relatives
 from kgmem.text.extraction.phrases import phrase_at
@@ -173,6 +174,7 @@ class _Reading:
         if not any(doubted):
             stated += (alias for alias, _ in named)
             stated += called(index, tokens, cast)
+            stated += last_days(index, tokens, cast.speaker.entity)
         if not stated and not passing and not any(doubted) and is_remark(tokens, clauses):
             remark = text.strip().rstrip(".!")
             return [Fact(sentence=index, value=value_of(remark), text=remark, confidence=0.5)]
@@ -215,7 +217,7 @@ class _Reading:
         if introduced := introductions(statement):
             return [*introduced, *(framed_facts(statement, self._frames, False) if clause.verb == "have" else ())]
         if ended := endings(statement):
-            return ended
+            return list(ended)
         measured = measure(statement)
         framed = framed_facts(statement, self._frames, measured is not None)
         if measured and any(fact.predicate in ("age", "lives_in", "works_at", "job_title") for fact in framed):
@@ -231,7 +233,16 @@ class _Reading:
         unframed = general_facts(statement) if not measured and not pronoun and (not framed or acquired) else ()
         # "lives in a mild climate" must not reach the slot of "lives in Leeds" by the back door.
         general = [fact for fact in unframed if fact.predicate not in self._guarded]
-        return [*framed, *([measured] if measured else []), *general]
+        if clause.hearsay and statement.subject.kind == "speaker":
+            # What others say of the speaker is too weak to replace the speaker's own word.
+            framed = [fact for fact in framed if fact.predicate not in self._guarded]
+        return [
+            *framed,
+            *([measured] if measured else []),
+            *general,
+            *rescheduled(statement, measured),
+            *partings(statement),
+        ]
 
     def _subject(self, tokens: Sequence[Token], clause: Clause) -> Referent | None:
         cast = self._cast

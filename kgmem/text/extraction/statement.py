@@ -54,6 +54,14 @@ class Statement:
         return verb in ("reach", "hit") or (verb in words("changing") and aimed and not travels)
 
     @property
+    def ends_only_a_manner(self) -> bool:
+        """Somebody who "used to swim competitively" may well still swim."""
+        tokens = self.tokens[self.clause.rest : self.core_end]
+        return self.clause.phase == "used" and any(
+            token.tag == "ADV" and token.word.endswith("ly") and token.word not in words("emphatic") for token in tokens
+        )
+
+    @property
     def category(self) -> str:
         """Of a fact outside the vocabulary."""
         return "person" if self.subject.is_person or self.subject.owner else "project"

@@ -24,6 +24,7 @@ class Clause:
     end: int = 0
     subject: Phrase | None = None  # None for a dropped "I": "Moved to Oslo."
     partner: Phrase | None = None  # Mia, in "Jared and Mia live here"
+    companion: Phrase | None = None  # Sam, in "Sam and I broke up"
     qualifier: Phrase | None = None  # "the budget for the kitchen"
     verb: str = ""
     tense: str = "present"  # present, past or future
@@ -33,7 +34,8 @@ class Clause:
     phase: str = ""  # begin, stop or used
     able: bool = False  # "can"
     unreal: bool = False
-    hedged: bool = False  # "I think", "she said"
+    hedged: bool = False  # "I think"
+    hearsay: bool = False  # "she said"
     fronted: Phrase | None = None  # the object, in "the camera I bought"
     adverbs: set[str] = field(default_factory=set)
 
