@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.speed import facts, report, search
+from benchmarks.speed import facts, ingest, report, search
 from benchmarks.speed.timing import Figures, apart
 
 PEERS = (
@@ -42,7 +42,7 @@ def main() -> None:
     if "search" in arguments.only:
         run |= {
             "cold": search.cold(work / f"search-{sizes[0]}"),
-            "ingest": apart(search.ingest, arguments.conversations),
+            "ingest": apart(ingest.ingest, arguments.conversations),
         }
     if "peers" in arguments.only:
         run |= {name: _peer(work, name, sizes[0]) for name in ("ultramemory_cold", "memvara")}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.speed.timing import Figures
 
-SHARES = {"1.0": "all", "0.5": "half", "0.08": "8%", "0.001": "0.1%"}
+SHARES = {"1.0": "all", "0.5": "half", "0.08": "8%", "0.001": "0.1%", "moving": "a new day each time"}
 
 
 def _ms(times: Figures | None) -> str:
@@ -86,9 +86,18 @@ def _sentences(run: Figures) -> Iterator[str]:
             f"{peer['history']['median']:.2f} ms, at {peer['claims']:,} claims."
         )
     if ingest := run.get("ingest"):
-        share = ingest["embedder"] / ingest["seconds"]
-        rate = ingest["messages"] / ingest["seconds"]
-        yield f"`ingest` takes {rate:.0f} messages/s, {share:.0%} of the embedder's own rate."
+        yield "\n" + _table(
+            "`ingest` | Messages/s | ÷ the embedder on every message | ÷ the embedder on what `ingest` embeds",
+            (
+                (
+                    name,
+                    f"{ingest['messages'] / ingest[way]:.0f}",
+                    f"{ingest['every_message'] / ingest[way]:.0%}",
+                    f"{ingest['embedded'] / ingest[way]:.0%}",
+                )
+                for way, name in (("whole", "a history in one call"), ("by_session", "a call for each session"))
+            ),
+        )
     if cold := run.get("cold"):
         times = ", ".join(f"{name} {times['median'] / 1000:.2f} s" for name, times in cold.items())
         peer = run.get("ultramemory_cold")

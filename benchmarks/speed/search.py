@@ -1,22 +1,21 @@
-"""Search and ingest, beside the embedder and a bare hnswlib look-up."""
+"""Search, beside the embedder and a bare hnswlib look-up."""
 
 import csv
-import random
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.longmemeval.cases import longmemeval_case, read_items
-from benchmarks.speed.timing import Figures, peak, seconds, timed
+from benchmarks.longmemeval.cases import read_items
+from benchmarks.speed.timing import Call, Figures, in_turns, peak, seconds, timed
 from kgmem import Memory, load_embedder
 
 REAL = 100_000  # sentences; a larger store repeats them about other people, with vectors scattered round the real ones
@@ -88,29 +87,33 @@ def build(work: Path, store: Path, size: int) -> Figures:
 
 
 def search(work: Path, store: Path, size: int) -> Figures:
-    questions, embedder = _lines(work, "questions"), load_embedder("default")
+    questions, days = _lines(work, "questions"), cycle(range(DAYS // 2, DAYS))
     with Memory(store) as memory:
-        figures: Figures = {"opening": seconds(lambda: memory.search(questions[0]))}
-        for share in SHARES:
-            figures[str(share)] = timed(partial(memory.search, as_of=_day(share)), questions)
-        figures["peak"] = peak()
-        if size > REAL:
-            return figures
-        vectors, asked = np.load(work / "vectors.npy")[:size], np.asarray(embedder.embed(questions))
-        for share in SHARES:
-            visible = vectors[np.arange(size) % DAYS < round(share * DAYS)]
-            found = []
-            for text, query in zip(questions[:100], asked, strict=False):
-                hits = memory.search(text, as_of=_day(share), without=OTHER_PARTS, salience_weight=0, rewrite=False)
-                found += [hit.similarity >= np.sort(visible @ query)[-10] - 1e-4 for hit in hits] + [False] * (
-                    10 - len(hits)
-                )
-            figures[str(share)]["recall"] = float(np.mean(found))
-    figures["floor"] = _floor(work, vectors, embedder, questions)
+        calls: dict[str, Call] = {str(share): partial(memory.search, as_of=_day(share)) for share in SHARES}
+        calls["moving"] = lambda text: memory.search(text, as_of=_day(next(days) / DAYS))
+        opening = seconds(lambda: memory.search(questions[0]))
+        # The peak is kgmem's alone, so it is read before the floor's graph is loaded.
+        figures = {**in_turns(calls, questions), "opening": opening, "peak": peak()}
+        if size <= REAL:
+            embedder, vectors = load_embedder("default"), np.load(work / "vectors.npy")[:size]
+            figures |= in_turns({**calls, "floor": _floor(work, vectors, embedder)}, questions)
+            asked = dict(zip(questions[:100], np.asarray(embedder.embed(questions[:100])), strict=True))
+            for share in SHARES:
+                figures[str(share)]["recall"] = _recall(memory, share, vectors, asked)
     return figures
 
 
-def _floor(work: Path, vectors: Any, embedder: Any, questions: list[str]) -> dict[str, float]:
+def _recall(memory: Memory, share: float, vectors: Any, asked: dict[str, Any]) -> float:
+    """The share of the exact ten nearest visible facts that a search by meaning alone finds."""
+    visible, found = vectors[np.arange(len(vectors)) % DAYS < round(share * DAYS)], 0
+    for text, query in asked.items():
+        tenth = np.sort(visible @ query)[-10]
+        hits = memory.search(text, as_of=_day(share), without=OTHER_PARTS, salience_weight=0, rewrite=False)
+        found += sum(hit.similarity >= tenth - 1e-4 for hit in hits)
+    return float(found / (10 * len(asked)))
+
+
+def _floor(work: Path, vectors: Any, embedder: Any) -> Call:
     import hnswlib
 
     graph, saved = hnswlib.Index("ip", vectors.shape[1]), work / f"floor-{len(vectors)}.hnsw"
@@ -121,7 +124,7 @@ def _floor(work: Path, vectors: Any, embedder: Any, questions: list[str]) -> dic
         graph.add_items(vectors)
         graph.save_index(str(saved))
     graph.set_ef(64)
-    return timed(lambda text: graph.knn_query(embedder.embed([text]), k=10), questions)
+    return lambda text: graph.knn_query(embedder.embed([text]), k=10)
 
 
 def after_a_write(work: Path, store: Path) -> Figures:
@@ -145,30 +148,3 @@ def cold(store: Path) -> Figures:
 
 def _command(store: Path, *words: str) -> None:
     subprocess.run([sys.executable, "-m", "kgmem", "--db", str(store), *words], check=True, capture_output=True)
-
-
-class _Recording:
-    """The default embedder, which notes what it was given."""
-
-    name = "default"
-
-    def __init__(self) -> None:
-        self.inner, self.batches = load_embedder("default"), list[list[str]]()
-
-    def embed(self, texts: Sequence[str]) -> Any:
-        self.batches.append(list(texts))
-        return self.inner.embed(texts)
-
-
-def ingest(conversations: Path) -> Figures:
-    """Histories ingested a session at a time, beside the embedder alone on the very texts that ingest gave it."""
-    cases = [longmemeval_case(item) for item in random.Random(5).sample(read_items(conversations), 3)]
-    embedder, took = _Recording(), 0.0
-    embedder.inner.embed(["Load the model."])
-    for case in cases:
-        with tempfile.TemporaryDirectory() as folder, Memory(folder, embedder=embedder) as memory:
-            for session in dict.fromkeys(message.session for message in case.messages):
-                messages = [message for message in case.messages if message.session == session]
-                took += seconds(lambda messages=messages: memory.ingest(messages))
-    alone = seconds(lambda: embedder.inner.embed([text for batch in embedder.batches for text in batch]))
-    return {"messages": sum(len(case.messages) for case in cases), "seconds": took, "embedder": alone}

@@ -4,22 +4,33 @@ import multiprocessing
 import resource
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from typing import Any
 
+TURN = 25
+
+Call = Callable[[Any], object]
 Figures = dict[str, Any]
 
 
-def timed(call: Callable[[Any], object], arguments: Iterable[Any], warm: int = 3) -> dict[str, float]:
+def timed(call: Call, arguments: Iterable[Any], warm: int = 3) -> dict[str, float]:
     """The median and the 99th percentile in milliseconds, after a few calls that are not counted."""
-    times = []
-    for argument in arguments:
-        start = time.perf_counter()
-        call(argument)
-        times.append((time.perf_counter() - start) * 1000)
-    times = sorted(times[warm:])
-    return {"median": statistics.median(times), "p99": times[int(0.99 * (len(times) - 1) + 0.5)]}
+    return in_turns({"": call}, list(arguments), warm)[""]
+
+
+def in_turns(calls: Mapping[str, Call], arguments: Sequence[Any], warm: int = 3) -> Figures:
+    """As `timed`, with the calls taking turns, so that a slow spell of the machine falls on all of them."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for first in range(0, len(arguments), TURN):
+        for name, call in calls.items():
+            times[name] += (seconds(partial(call, argument)) * 1000 for argument in arguments[first : first + TURN])
+    counted = {name: sorted(each[warm:]) for name, each in times.items()}
+    return {
+        name: {"median": statistics.median(each), "p99": each[round(0.99 * (len(each) - 1))]}
+        for name, each in counted.items()
+    }
 
 
 def seconds(call: Callable[[], object]) -> float:
