@@ -64,9 +64,8 @@ def _is_misread(frame: Frame, matched: Match, statement: Statement) -> bool:
         return not (plainly or statement.cast.employs(firm, statement.subject))
     if predicate == "marital_status":
         return at(statement.tokens, matched.end - 1).word == "engaged" and after.word in ("in", "with", "by", "and")
-    often = any(token.tag == "EVERY" for token in statement.tokens[clause.rest : clause.end])
-    if (clause.phase == "used" and often) or statement.ends_only_a_manner:
-        return frame.term.declaration.cardinality == "many"  # What has ended may be only how, or how often.
+    if statement.ends_only_an_occasion or statement.ends_only_a_manner:
+        return frame.term.declaration.cardinality == "many"
     if clause.negated and after.tag == "DET" and matched.values and matched.values[0].value.text.endswith("ing"):
         return True  # Not to like reading a manual is not to dislike reading.
     if predicate == "owns" and matched.values and _is_no_belonging(frame, matched.values[0].value, statement):

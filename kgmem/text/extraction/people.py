@@ -200,7 +200,8 @@ class Cast:
         if word not in ("he", "him", "his", "she", "her"):
             return None
         other = "male" if word in ("she", "her") else "female"
-        return next((known for known in reversed(self.mentioned) if not kind_word(other, [known.noun])), None)
+        people = (known for known in reversed(self.mentioned) if not known.entity.text.startswith("The "))
+        return next((known for known in people if not kind_word(other, [known.noun])), None)
 
 
 def _as_owned(phrase: Phrase) -> Phrase:

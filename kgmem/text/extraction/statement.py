@@ -1,5 +1,6 @@
 """A clause with its subject and dates worked out, and its wording as a fact that stands alone."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from kgmem.text.extraction.verbs import Clause
 from kgmem.text.proposals import Action
 
 _AGREEING = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does"}
+_HOUR = re.compile(r"\d[ _]?[ap]\.?m\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,13 @@ class Statement:
         return self.clause.phase == "used" and any(
             token.tag == "ADV" and token.word.endswith("ly") and token.word not in words("emphatic") for token in tokens
         )
+
+    @property
+    def ends_only_an_occasion(self) -> bool:
+        """So may somebody who used to swim "every day" or "at 6 am", or recalls "the lake where we used to swim"."""
+        clause = self.clause
+        timed = any(token.tag == "EVERY" or _HOUR.search(token.word) for token in self.tokens[clause.rest : clause.end])
+        return clause.phase == "used" and (timed or at(self.tokens, clause.start - 1).word == "where")
 
     @property
     def category(self) -> str:
