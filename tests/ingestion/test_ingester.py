@@ -50,8 +50,9 @@ def test_how_a_later_statement_bears_on_an_earlier(memory, texts, current, edges
     assert (facts(memory), relations(memory)) == (current, edges)
 
 
-def test_an_appointment_that_is_moved_happens_once(memory):
-    tell(memory, "I have a dentist appointment on March 3rd.", "My dentist appointment got moved to March 10th.")
+@pytest.mark.parametrize("change", ["My dentist appointment got moved", "I moved my dentist appointment"])
+def test_an_appointment_that_is_moved_happens_once(memory, change):
+    tell(memory, "I have a dentist appointment on March 3rd.", f"{change} to March 10th.")
     assert [row["valid_from"].day for row in memory.events()] == [10]
 
 

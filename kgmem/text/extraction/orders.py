@@ -65,12 +65,15 @@ def _unfronted(tokens: Sequence[Token], clause: Clause) -> Worded | None:
 def _passive(tokens: Sequence[Token], clause: Clause) -> Worded | None:
     """ "we raised the limit to 50" as "the limit was raised to 50"."""
     changed = phrase_at(tokens, clause.rest, clause.end) if clause.verb in words("changing") and clause.done else None
-    if changed is None or changed.determiner.word != "the" or clause.negated:
+    if changed is None or changed.determiner.word not in ("the", "my", "our") or clause.negated:
         return None
     rest = tokens[changed.end : clause.end]
     aimed = at(rest, 0).word.split(" ")[0] in ("to", "from", "until") or at(rest, 0).tag == "PARTICLE"
     if not aimed or not any(token.tag in ("NUM", "DATE", "CODE") for token in rest[:4]):
         return None
+    dated = rest[0].tag != "PARTICLE" and "DATE" in (rest[0].tag, at(rest, 1).tag)
+    if changed.determiner.word != "the" and not dated:
+        return None  # "I raised my dose to 20 mg" already reads as the speaker's own quantity.
     return _around(changed, clause, "was", [_word(past(clause.verb)), *rest])
 
 
