@@ -68,12 +68,13 @@ def _passive(tokens: Sequence[Token], clause: Clause) -> Worded | None:
     if changed is None or changed.determiner.word not in ("the", "my", "our") or clause.negated:
         return None
     rest = tokens[changed.end : clause.end]
-    aimed = at(rest, 0).word.split(" ")[0] in ("to", "from", "until") or at(rest, 0).tag == "PARTICLE"
-    if not aimed or not any(token.tag in ("NUM", "DATE", "CODE") for token in rest[:4]):
+    links = [index for index, token in enumerate(rest[:4]) if token.word.split(" ")[0] in ("to", "from", "until")]
+    dated = any("DATE" in (rest[index].tag, at(rest, index + 1).tag) for index in links)
+    # "I raised my dose to 20 mg" already reads as the speaker's own quantity.
+    counted = changed.determiner.word == "the" and any(token.tag in ("NUM", "CODE") for token in rest[:4])
+    aimed = 0 in links or at(rest, 0).tag == "PARTICLE"
+    if not (aimed and (dated or counted)):
         return None
-    dated = rest[0].tag != "PARTICLE" and "DATE" in (rest[0].tag, at(rest, 1).tag)
-    if changed.determiner.word != "the" and not dated:
-        return None  # "I raised my dose to 20 mg" already reads as the speaker's own quantity.
     return _around(changed, clause, "was", [_word(past(clause.verb)), *rest])
 
 
