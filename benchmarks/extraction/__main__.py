@@ -1,4 +1,4 @@
-"""The default extractor: python -m benchmarks.extraction {coverage,updates,speed} LONGMEMEVAL [LOCOMO]"""
+"""The default extractor: python -m benchmarks.extraction {coverage,updates,speed} DATA…"""
 
 import argparse
 import tempfile
@@ -56,13 +56,12 @@ def speed(cases: Sequence[Case]) -> Iterator[str]:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("figure", choices=("coverage", "updates", "speed"))
-    parser.add_argument("longmemeval", type=Path)
-    parser.add_argument("locomo", type=Path, nargs="?")
+    parser.add_argument("data", type=Path, nargs="+", help="files of LongMemEval or LoCoMo")
     parser.add_argument("--sheet", action="store_true", help="also print each item that is judged, with its id")
     given = parser.parse_args(arguments)
-    cases = [longmemeval_case(item) for item in read_items(given.longmemeval)]
+    items = [item for path in given.data for item in read_items(path)]
+    cases = [locomo_case(item) if "conversation" in item else longmemeval_case(item) for item in items]
     if given.figure == "coverage":
-        cases += [locomo_case(item) for item in read_items(given.locomo)] if given.locomo else []
         sentences = coverage.candidates(message for case in cases for message in case.messages)
         lines = coverage.report(sentences, new_memory, given.sheet)
     else:
