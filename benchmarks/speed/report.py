@@ -135,6 +135,6 @@ def plot(run: Figures, path: Path) -> None:
         for name, points in lines.items():
             axes.loglog(*points, marker="o", label=name, linestyle="-" if name == "kgmem" else "--")
         axes.set(title=title, xlabel="facts")
-        axes.legend(frameon=False)
+        axes.legend(frameon=False, loc="center right" if title == "search" else "upper left")
     figure.axes[0].set_ylabel("median, ms")
     figure.savefig(path, dpi=90)
