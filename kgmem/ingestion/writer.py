@@ -140,9 +140,8 @@ class Writer:
         measures = defaultdict(list)
         for name, declaration in self._draft.catalog.declarations.items():
             if declaration.cardinality == "one" and name not in self._vocabulary:
-                measures[
-                    frozenset(word for word in name.split("_")[1:] if not OCCASION.fullmatch(word)) - _DIMENSIONS
-                ].append(name)
+                thing = frozenset(word for word in name.split("_")[1:] if not OCCASION.fullmatch(word))
+                measures[thing - _DIMENSIONS].append(name)
         return {words: names for words, names in measures.items() if words}
 
     def _meant(self, claim: Claim, shelf: Shelf) -> list[Evidence]:

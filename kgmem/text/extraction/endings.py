@@ -10,12 +10,12 @@ from kgmem.text.extraction.lexicon import kind_word, words
 from kgmem.text.extraction.phrases import phrase_at
 from kgmem.text.extraction.statement import Statement
 from kgmem.text.extraction.tokens import Token
-from kgmem.text.proposals import Fact
+from kgmem.text.proposals import Fact, Proposal
 from kgmem.values import DATE, Entity, Value, value_of
 
 
-def endings(statement: Statement) -> list[Fact]:
-    """ "Our dog Biscuit passed away", "the trip to Rome is off", "Sam and I broke up", "we're not moving"."""
+def endings(statement: Statement) -> list[Proposal]:
+    """ "Our dog Biscuit passed away", "the trip to Rome is off", "we're not moving"."""
     clause, subject, cast = statement.clause, statement.subject, statement.cast
     complement = statement.complement()
     told = "_".join(
@@ -23,7 +23,6 @@ def endings(statement: Statement) -> list[Fact]:
     )
     owner = subject.owner or cast.speaker
     fact = Fact(sentence=statement.sentence, subject=owner.entity)
-    ended = replace(fact, when=statement.timing.change(), action="end")
     if clause.verb in ("move", "relocate") and subject.is_person and (clause.progressive or statement.is_plan):
         staying = replace(fact, subject=subject.entity, predicate="lives_in", action="cancel")
         if clause.negated and not complement:
@@ -37,22 +36,24 @@ def endings(statement: Statement) -> list[Fact]:
             replace(fact, value=value_of(subject.noun or subject.entity.text), action="cancel"),
             *general_facts(statement),
         ]
-    if told in ("died", "passed_away") and subject.owner and kind_word("pet", [subject.noun]):
-        pet = value_of(subject.noun) if subject.entity == cast.unnamed(owner, subject.noun) else subject.entity
-        return [replace(ended, predicate="has_pet", value=pet, action="deny")]
-    if told in ("died", "passed_away") and subject.entity in cast.relatives[owner.entity.key, "has_pet"]:
-        return [replace(ended, predicate="has_pet", value=subject.entity)]
+    if told in ("died", "passed_away"):
+        lost = replace(fact, predicate="has_pet", value=subject.entity, when=statement.timing.change())
+        if subject.owner and kind_word("pet", [subject.noun]):
+            pet = value_of(subject.noun) if subject.entity == cast.unnamed(owner, subject.noun) else subject.entity
+            return [replace(lost, value=pet, action="deny")]
+        if subject.entity in cast.relatives[owner.entity.key, "has_pet"]:
+            return [replace(lost, action="end")]
     return []
 
 
 def partings(statement: Statement) -> Iterator[Fact]:
     """ "Sam and I broke up", "Ana and I got divorced"."""
     clause = statement.clause
+    if not clause.companion or clause.negated or clause.progressive or statement.is_plan:
+        return
     told = [token.word for token in statement.tokens[clause.verbs_end - 1 : clause.end]]
     parted = any("_".join(told[first : first + length]) in words("parting") for first in (0, 1) for length in (1, 2))
-    if parted and clause.companion and not (clause.negated or clause.progressive or statement.is_plan):
-        if not (other := statement.cast.resolve(clause.companion)):
-            return
+    if parted and (other := statement.cast.resolve(clause.companion)):
         for predicate in ("has_spouse", "has_partner"):
             yield Fact(
                 sentence=statement.sentence,

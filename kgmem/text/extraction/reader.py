@@ -217,7 +217,7 @@ class _Reading:
         if introduced := introductions(statement):
             return [*introduced, *(framed_facts(statement, self._frames, False) if clause.verb == "have" else ())]
         if ended := endings(statement):
-            return list(ended)
+            return ended
         measured = measure(statement)
         framed = framed_facts(statement, self._frames, measured is not None)
         if measured and any(fact.predicate in ("age", "lives_in", "works_at", "job_title") for fact in framed):
