@@ -52,11 +52,9 @@ class FileVerbs(WriteVerbs):
         """Ingest what is new in a folder's transcripts, once or until `stop` is set. Yields path, receipt, errors."""
         from kgmem.api.file_ingestion import FileIngestion
         from kgmem.exchange.watch import Watcher
-        from kgmem.store.folders import Files
 
         database = self._parts.database
-        home = database.store.folder
-        watcher = Watcher(folder, home and Files(home, database.files.collection).path(".watch"), interval, date_order)
+        watcher = Watcher(folder, database.store, database.files.collection, interval, date_order)
         return FileIngestion(self, self._parts, speaker=speaker, agent=agent).follow(watcher, once, stop or Event())
 
     def import_file(

@@ -13,8 +13,9 @@ from itertools import chain
 from pathlib import Path
 from stat import S_ISREG
 
-from kgmem.core.errors import KgmemError, StoreError
+from kgmem.core.errors import KgmemError
 from kgmem.core.records import Message
+from kgmem.store.log.protocol import Store
 from kgmem.text.decoding import FilePath, decode_text
 from kgmem.text.transcripts.chat_logs import OWN_IDS, read_json_line
 from kgmem.text.transcripts.conventions import Transcript, names
@@ -27,18 +28,12 @@ _GUARD_BYTES = 1024
 class _Journal:
     """Digests of what was handed on, never its text. It outlives erasure, so that what was erased is not read again."""
 
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
+    def __init__(self, store: Store, collection: str) -> None:
+        self._store, self._collection = store, collection
         self.seen: set[str] = set()
         self.finished: set[str] = set()  # stamps
         self.identities: dict[str, str] = {}  # by path and by stamp, so that a renamed file keeps its own
-        try:
-            lines = path.read_bytes().splitlines() if path else []
-        except FileNotFoundError:
-            lines = []
-        except OSError as error:
-            raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
-        for line in lines:
+        for line in store.watched(collection):
             # A line that a crash cut short only means that its messages are offered again, and ingest skips repeats.
             with suppress(ValueError, TypeError):
                 self._take(*json.loads(line))
@@ -51,21 +46,8 @@ class _Journal:
             self.identities[stamp] = identity
 
     def note(self, place: str, identity: str, stamp: str = "", keys: Sequence[str] = ()) -> None:
-        if self._path:
-            self._append(self._path, json.dumps([place, identity, stamp, keys]), durable=bool(keys))
+        self._store.note_watched(self._collection, [json.dumps([place, identity, stamp, keys])], durable=bool(keys))
         self._take(place, identity, stamp, keys)
-
-    @staticmethod
-    def _append(path: Path, line: str, durable: bool) -> None:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("a", encoding="ascii") as stream:
-                stream.write("\n" + line)
-                stream.flush()
-                if durable:
-                    os.fsync(stream.fileno())
-        except OSError as error:
-            raise StoreError(f"Cannot write {path}: {error.strerror}. Check the disk and the folder.") from None
 
 
 @dataclass
@@ -97,13 +79,13 @@ class Change:
 class Watcher:
     """Yields changes. Its caller says which messages it has taken, and when it has finished with a change."""
 
-    def __init__(self, folder: FilePath, state: Path | None, interval: float, date_order: str | None) -> None:
+    def __init__(self, folder: FilePath, store: Store, collection: str, interval: float, date_order: str | None) -> None:
         self._root, self._interval, self._date_order = Path(os.path.abspath(folder)), interval, date_order
         if not self._root.is_dir():
             raise KgmemError(f"There is no folder {folder}. Name the folder that holds the transcripts.")
         if not 0 < interval <= 86_400:
             raise KgmemError(f"The interval must be more than 0 and at most 86,400 seconds, not {interval!r}.")
-        self._journal = _Journal(state)
+        self._journal = _Journal(store, collection)
         self._readings: dict[Path, _Reading] = {}
         self._last_stamps: dict[Path, str] = {}
         self._unreadable: set[str] = set()

@@ -18,6 +18,7 @@ from kgmem.store.projection.engine import can_write_in
 from kgmem.store.stores import is_folder
 
 _STORAGE = "v1.4.0"  # the oldest DuckDB release that can open the file
+_WRITTEN = (".sqlite", ".duckdb", ".head", ".lock", ".wait", ".watch")
 _CUT_SHORT = "It is a backup that was cut short. Delete the folder, and back up again."
 
 
@@ -28,7 +29,7 @@ def backup(source: Store, folder: str | os.PathLike[str], lock_timeout: float = 
     target = FolderStore(find_store("" if folder is None else folder))
     names = names_to_copy(source)
     copies = [Files(target.folder, name) for name in names]
-    others = {target.folder / name: content for name, content in {**source.files(), **_watched(source, names)}.items()}
+    others = {target.folder / name: content for name, content in source.files().items()}
     _refuse_to_overwrite(target, copies, others)
     new = [path for path in others if not path.exists()]
     try:
@@ -43,7 +44,7 @@ def backup(source: Store, folder: str | os.PathLike[str], lock_timeout: float = 
             for path in (*new, *(path for copy in copies for path in target.folder.glob(f"{copy.stem}.*"))):
                 if path.is_dir() and path.suffix == ".cache":
                     shutil.rmtree(path)
-                elif path in new or path.suffixes[0].startswith((".sqlite", ".duckdb", ".head", ".lock", ".wait")):
+                elif path in new or path.suffixes[0].startswith(_WRITTEN):
                     path.unlink(missing_ok=True)
             target.mark_unfinished(None)
         raise
@@ -54,7 +55,7 @@ def _refuse_to_overwrite(target: FolderStore, copies: list[Files], others: dict[
     if reason := target.unfinished():
         raise KgmemError(f"{target.folder} is not a whole store. {reason}")
     try:
-        own = (copy.path(suffix) for copy in copies for suffix in (".sqlite", ".duckdb", ".duckdb.wal", ".head"))
+        own = (copy.path(suffix) for copy in copies for suffix in (".sqlite", ".duckdb", ".duckdb.wal", ".head", ".watch"))
         taken = [path for path in own if os.path.lexists(path)]
         taken += (path for path, content in others.items() if path.exists() and path.read_bytes() != content)
     except OSError as error:
@@ -99,11 +100,3 @@ class _Unmarked(FolderStore):
 
     def unfinished(self) -> None:
         return None
-
-
-def _watched(source: Store, names: tuple[str, ...]) -> dict[str, bytes]:
-    """What `watch` has read."""
-    if not (folder := source.folder):
-        return {}
-    paths = (path for name in names for path in folder.glob(Files(folder, name).stem + ".watch*"))
-    return {path.name: path.read_bytes() for path in paths if path.is_file()}

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from kgmem.core.errors import KgmemError, NotFoundError, StoreError
 from kgmem.core.results import Progress
-from kgmem.store.folders import Files, failure, write_whole
+from kgmem.store.folders import Files
 from kgmem.store.log import chain
 from kgmem.store.log.protocol import NO_HEAD, Head, Log, Sealed, Store, Tip
 from kgmem.store.projection.cache import Cache
@@ -27,7 +27,6 @@ def copy_store(source: Store, target: Store, timeout: float, progress: Progress 
     target.keep_files(source.files())
     for done, name in enumerate(names, 1):
         copy_collection(source, target, name, timeout)
-        _copy_watched(source, target, name)
         if progress:
             progress(done, len(names))
     target.mark_unfinished(None)
@@ -63,6 +62,7 @@ def copy_collection(source: Store, target: Store, name: str, timeout: float) -> 
                 new.adopt(tip.embedder)
                 for page in old.vectors(tip.embedder, None):
                     new.add_vectors(tip.embedder, page, tip)
+            _copy_watched(source, target, name)
             return
     raise StoreError(f"Records of {name!r} were erased each time that it was being copied. Try again.")
 
@@ -72,16 +72,10 @@ class _Erased(Exception):
 
 
 def _copy_watched(source: Store, target: Store, name: str) -> None:
-    """Add what `watch` has read on this machine, or it would bring back to the copy what was erased."""
-    if not (source.folder and target.folder):
-        return
-    old, new = (Files(folder, name).path(".watch") for folder in (source.folder, target.folder))
-    try:
-        if old.exists():
-            lines = (line for path in (new, old) if path.exists() for line in path.read_bytes().splitlines())
-            write_whole(new, b"\n".join(dict.fromkeys(lines)))
-    except OSError as error:
-        raise failure(old, error) from error
+    """Add what `watch` has read, or it would bring back to the copy what was erased."""
+    held = set(target.watched(name))
+    if lacking := [line for line in source.watched(name) if line not in held]:
+        target.note_watched(name, lacking)
 
 
 def _check_beginning(name: str, old: Log, has: Tip, target: Store) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -71,6 +71,27 @@ class FolderStore:
         for name, content in files.items():
             if (path := Path(os.path.normpath(self.folder / name))).is_relative_to(self.folder) and not path.exists():
                 folders.write_whole(path, content)
+
+    def watched(self, collection: str) -> list[str]:
+        path = Files(self.folder, collection).path(".watch")
+        try:
+            return list(filter(None, path.read_text(encoding="ascii", errors="replace").replace("\0", "").splitlines()))
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise folders.failure(path, error) from error
+
+    def note_watched(self, collection: str, lines: Sequence[str], durable: bool = True) -> None:
+        files = Files(self.folder, collection)
+        try:
+            files.make_folder()
+            with files.path(".watch").open("a", encoding="ascii", errors="replace") as stream:
+                stream.writelines(f"\n{line}" for line in lines)  # A crash may have left the last one unended.
+                stream.flush()
+                if durable:
+                    os.fsync(stream.fileno())
+        except OSError as error:
+            raise folders.failure(files.path(".watch"), error) from error
 
     def unfinished(self) -> str | None:
         with suppress(OSError):

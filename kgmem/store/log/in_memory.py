@@ -20,6 +20,7 @@ class MemoryLog:
         self._records: list[Sealed] = []
         self._vectors: dict[tuple[str, int], Vector] = {}
         self._embedder: str | None = None
+        self.watched: list[str] = []
 
     def tip(self) -> Tip:
         with self._changing:
@@ -91,6 +92,7 @@ class MemoryLog:
     def drop(self, timeout: float) -> None:
         with self.locked(timeout), self._changing:
             self._empty()
+            self.watched = []
 
     def close(self) -> None:
         """It holds nothing but what it stores."""
@@ -139,6 +141,12 @@ class MemoryStore:
 
     def keep_files(self, files: Mapping[str, bytes]) -> None:
         """Its settings are those that it was opened with."""
+
+    def watched(self, collection: str) -> list[str]:
+        return self.log(collection).watched.copy()
+
+    def note_watched(self, collection: str, lines: Sequence[str], durable: bool = True) -> None:
+        self.log(collection).watched += lines
 
     def unfinished(self) -> str | None:
         return self._unfinished

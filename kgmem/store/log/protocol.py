@@ -158,6 +158,11 @@ class Store(Protocol):
     def keep_files(self, files: Mapping[str, bytes]) -> None:
         """Add those of some such files that the store lacks."""
 
+    def watched(self, collection: str) -> list[str]:
+        """The journal of what `watch` has read into a collection. It outlives an erasure, and goes with a drop."""
+
+    def note_watched(self, collection: str, lines: Sequence[str], durable: bool = True) -> None: ...
+
     def unfinished(self) -> str | None:
         """Why the store is not whole, if a backup or a copy into it was cut short."""
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from psycopg.errors import Error, InsufficientPrivilege, LockNotAvailable, UniqueViolation
 
@@ -37,6 +37,13 @@ class DatabaseClock:
 
     def __call__(self) -> int:
         return self._ahead + time.monotonic_ns() // 1000
+
+
+class _Mark(NamedTuple):
+    """What a change leaves in the log, by which to know that it was made."""
+
+    words: str
+    is_there: Callable[[Tip], bool]
 
 
 class _Hold(threading.local):
@@ -85,7 +92,7 @@ class PostgresLog:
         return not self._server.rows(f"SELECT pg_try_advisory_xact_lock_shared({self._key})")[0][0]
 
     def append(self, records: Iterable[Sealed], heads: Iterable[Head], expected: Head, *, anew: bool = False) -> None:
-        def change(link: Link) -> Head:
+        def change(link: Link) -> _Mark:
             if self._hold.tip.head != expected:
                 raise moved()
             if anew:
@@ -97,7 +104,7 @@ class PostgresLog:
     def redact(self, redaction: Redaction) -> None:
         remains, owners, receipt, head = redaction
 
-        def change(link: Link) -> Head:
+        def change(link: Link) -> _Mark:
             if self._hold.tip.head.tx != head.tx - 1:
                 raise moved()
             own, rows = self._hold.id, iter(remains)
@@ -147,9 +154,10 @@ class PostgresLog:
             )
 
     def adopt(self, model: str) -> None:
-        def change(link: Link) -> None:
+        def change(link: Link) -> _Mark:
             link.execute("UPDATE kgmem_collections SET embedder = %s WHERE id = %s", [model, self._hold.id])
             self._delete_vectors(link, "model <> %s", model)
+            return _Mark(f"the collection's embedder is {model}", lambda tip: tip.embedder == model)
 
         self._commit(change)
 
@@ -183,8 +191,14 @@ class PostgresLog:
         return int(self._rows(f"SELECT {' + '.join(sizes)}")[0][0])
 
     def drop(self, timeout: float) -> None:
+        def change(link: Link) -> _Mark:
+            origin = self._hold.tip.origin
+            self._delete(link)
+            link.execute(f"DELETE FROM kgmem_watched WHERE stem = {self._stem}", ())
+            return _Mark("the collection is no longer listed", lambda tip: tip.origin != origin)
+
         with self.locked(timeout):
-            self._commit(self._delete)
+            self._commit(change)
 
     def close(self) -> None:
         """The connections are the store's."""
@@ -249,15 +263,15 @@ class PostgresLog:
         except InsufficientPrivilege:
             return False
 
-    def _commit(self, change: Callable[[Link], Head | None]) -> None:
+    def _commit(self, change: Callable[[Link], _Mark]) -> None:
         """Make a change under the lock, which ends with it. If the reply is lost, the log itself says what happened."""
         hold = self._hold
         if not (link := hold.link):
             with self.locked(hold.timeout):
                 return self._commit(change)
-        last = None
+        mark = None
         try:
-            last = change(link)
+            mark = change(link)
             hold.link = None
             link.execute("COMMIT")
         except UniqueViolation:
@@ -267,17 +281,17 @@ class PostgresLog:
             if not link.closed:
                 raise self._server.failure(error) from None
             self._server.close()
-            if not (last and self._was_committed(last)):
+            if not (mark and self._was_committed(mark)):
                 raise self._lost(self._server.words(error)) from None
 
-    def _was_committed(self, last: Head) -> bool:
+    def _was_committed(self, mark: _Mark) -> bool:
         try:
-            with self.locked(self._hold.timeout):  # Once the lock is free, the old transaction has ended either way.
-                return has(self, last.tx, last.hash)
+            with self.locked(self._hold.timeout) as tip:  # Once the lock is free, the old transaction has ended.
+                return mark.is_there(tip)
         except StoreError as error:
             raise StoreError(
                 f"The connection was lost during a commit, so the write may or may not have been made. If it was, "
-                f"it is transaction {last.tx} with the hash {last.hash}. {error}"
+                f"{mark.words}. {error}"
             ) from None
 
     def _lost(self, cause: object) -> StoreError:
@@ -292,7 +306,7 @@ class PostgresLog:
         except Cut as cut:
             raise self._lost(cut) from None
 
-    def _insert(self, link: Link, records: Iterable[Sealed], heads: Iterable[Head], is_new: bool) -> Head:
+    def _insert(self, link: Link, records: Iterable[Sealed], heads: Iterable[Head], is_new: bool) -> _Mark:
         own = self._hold.id
         if is_new:
             sql = f"INSERT INTO kgmem_collections (stem, name, origin, generation) VALUES ({self._stem}, %s, '', 0)"
@@ -316,7 +330,8 @@ class PostgresLog:
             sql = "UPDATE kgmem_collections SET origin = %s, generation = %s WHERE id = %s"
             link.execute(sql, [listed[0].hash, listed[-1].generation, own])
             link.execute("DELETE FROM kgmem_dropped WHERE origin = %s", [listed[0].hash])  # A copy has put it back.
-        return listed[-1]
+        tx, hash = listed[-1].tx, listed[-1].hash
+        return _Mark(f"it is transaction {tx} with the hash {hash}", lambda _: has(self, tx, hash))
 
     def _delete(self, link: Link) -> None:
         link.execute(

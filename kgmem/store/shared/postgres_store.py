@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.resources import files as resources
@@ -69,9 +69,7 @@ class PostgresStore:
         dropped = self._rows("SELECT 1 FROM kgmem_dropped WHERE starts_with(origin, %s)", seen.origin)
         shutil.rmtree(files.path(".cache"), ignore_errors=True)
         files.path(".head").unlink(missing_ok=True)
-        if dropped:
-            files.path(".watch").unlink(missing_ok=True)
-        elif seen.tx > 0:
+        if not dropped and seen.tx > 0:
             lacking = f"ends at transaction {last}" if last < seen.tx else "has others in their place"
             report = (
                 f"{self.location} has lost history, as after a failover to a replica that was behind or a restore. "
@@ -117,6 +115,14 @@ class PostgresStore:
     def keep_files(self, files: Mapping[str, bytes]) -> None:
         for name, content in files.items():
             self._rows("INSERT INTO kgmem_files VALUES (%s, %s) ON CONFLICT DO NOTHING RETURNING 1", name, content)
+
+    def watched(self, collection: str) -> list[str]:
+        sql = "SELECT line FROM kgmem_watched WHERE stem = %s ORDER BY position"
+        return [line for (line,) in self._rows(sql, Files(self.folder, collection).stem)]
+
+    def note_watched(self, collection: str, lines: Sequence[str], durable: bool = True) -> None:
+        sql = "INSERT INTO kgmem_watched (stem, line) SELECT %s, unnest(%b::text[]) RETURNING 1"
+        self._rows(sql, Files(self.folder, collection).stem, list(lines))
 
     def unfinished(self) -> str | None:
         reason: str | None = self._rows("SELECT unfinished FROM kgmem_store")[0][0]

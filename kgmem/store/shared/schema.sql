@@ -51,6 +51,13 @@ CREATE TABLE kgmem_vectors (
     vector bytea NOT NULL,
     PRIMARY KEY (collection, model, key)
 );
+-- What `watch` has read. It may begin before its collection does.
+CREATE TABLE kgmem_watched (
+    stem text NOT NULL,
+    position bigint GENERATED ALWAYS AS IDENTITY,
+    line text NOT NULL,
+    PRIMARY KEY (stem, position)
+);
 -- The latest saved projection of a large collection, in parts.
 CREATE TABLE kgmem_projections (
     collection bigint NOT NULL,

@@ -2,7 +2,7 @@ import logging
 import shutil
 import threading
 import time
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 
 import psycopg
@@ -13,6 +13,7 @@ from kgmem import KgmemError, Memory, StoreError
 from kgmem.store.projection import replay
 from kgmem.store.shared import server
 from tests.faults.children import note, notes, run
+from tests.faults.nodes import Relay
 from tests.postgres import free_port
 from tests.store.inspection import files_holding
 
@@ -122,6 +123,29 @@ def test_a_drop_takes_along_what_watch_has_read(address, tmp_path, embedder):
         list(memory.watch(chats, once=True)), memory.drop()
         list(memory.watch(chats, once=True))
         assert memory.exists
+
+
+def test_watch_on_another_node_does_not_bring_back_what_was_erased(address, tmp_path, embedder):
+    (chats := tmp_path / "chats").mkdir()
+    (chats / "chat.jsonl").write_text('{"role": "user", "content": "My locker code is quokka."}\n')
+    with Memory(address, embedder=embedder, cache=tmp_path / "one") as memory:
+        list(memory.watch(chats, once=True))
+        memory.erase(memory.search("quokka", kinds="message")[0].id)
+    with (chats / "chat.jsonl").open("a") as file:
+        file.write('{"role": "user", "content": "I like tea."}\n')
+    with Memory(address, embedder=embedder, cache=tmp_path / "two") as memory:
+        list(memory.watch(chats, once=True))
+        assert [hit.text for hit in memory.search("quokka tea", kinds="message")] == ["I like tea."]
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_drop_whose_reply_is_lost_says_what_happened(address, when):
+    with closing(Relay(address)) as relay, Memory(relay.address) as memory:
+        note(memory, "first")
+        relay.cut = when
+        with pytest.raises(StoreError, match="nothing was written") if when == "before" else nullcontext():
+            memory.drop()
+        assert relay.cuts == 1 and memory.exists == (when == "before")
 
 
 def test_an_erasure_does_not_deadlock_with_a_projection_being_offered(address, postgres, tmp_path):
