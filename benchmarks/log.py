@@ -76,7 +76,7 @@ def _append(log: Log, body: str) -> None:
         last = tip.head
         record = last.last_id + 1, last.tx + 1, "claim", body, "salt", chain.digest_of("salt", "claim", body)
         head = last._replace(tx=last.tx + 1, last_id=last.last_id + 1)
-        log.append([record], [head._replace(hash=chain.hash_of(last.hash, head, [record[5]]))], last)
+        log.append([record], [chain.linked(last, head, [record[5]])], last)
 
 
 def _assert(memory: Memory, number: int) -> None:

@@ -1,7 +1,8 @@
 """The reads of a `Memory`. Each takes a snapshot at the clocks that it is given, and asks that."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Unpack
 
 from kgmem.api.parts import Parts
@@ -55,7 +56,8 @@ class Reader(ABC):
         **options: Unpack[SearchOptions],
     ) -> Hits:
         """Facts, events and passages that answer a question, best first."""
-        return self.at(as_of, known_at).search(question, top_k, all_versions=all_versions, kinds=kinds, **options)
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.search(question, top_k, all_versions=all_versions, kinds=kinds, **options)
 
     def recall(
         self,
@@ -76,23 +78,25 @@ class Reader(ABC):
         """A block for a prompt, of at most `budget` tokens. With `record`, what it shows is logged for `replay`."""
         if not record and (session is not None or agent is not None):
             raise KgmemError("session and agent label a recall with record=True. To filter, use sessions or agents.")
-        snapshot = self.at(as_of, known_at)
-        recall = snapshot.recall(question, budget, about=about, core=core, top_k=top_k, kinds=kinds, **options)
+        with self._asking(as_of, known_at) as snapshot:
+            recall = snapshot.recall(question, budget, about=about, core=core, top_k=top_k, kinds=kinds, **options)
         return self._record(recall, question, session, agent) if record else recall
 
     def history(
         self, name: str | Value, predicate: str | None = None, *, as_of: Time | None = None, known_at: Known = None
     ) -> Result:
         """An entity's timeline, oldest first."""
-        with self._parts.database.reading():  # One look at the log serves both steps.
-            return self.at(as_of, known_at).history(name, predicate)
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.history(name, predicate)
 
     def profile(self, name: str | Value, *, as_of: Time | None = None, known_at: Known = None) -> Result:
         """What holds of an entity, by topic."""
-        return self.at(as_of, known_at).profile(name)
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.profile(name)
 
     def entities(self, *, as_of: Time | None = None, known_at: Known = None) -> Result:
-        return self.at(as_of, known_at).entities()
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.entities()
 
     def events(
         self,
@@ -103,7 +107,8 @@ class Reader(ABC):
         known_at: Known = None,
     ) -> Result:
         """The timeline of events, each occurrence once."""
-        return self.at(as_of, known_at).events(name, during=during)
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.events(name, during=during)
 
     def edges(
         self,
@@ -113,7 +118,8 @@ class Reader(ABC):
         known_at: Known = None,
     ) -> Result:
         """The edges between claims: all, those of an entity, or those that touch some ids."""
-        return self.at(as_of, known_at).edges(about)
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.edges(about)
 
     def graph(
         self,
@@ -125,7 +131,8 @@ class Reader(ABC):
         known_at: Known = None,
     ) -> Any:
         """The entities and the facts that join them, as a networkx MultiDiGraph."""
-        return self.at(as_of, known_at).graph(around, hops=hops, limit=limit)
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.graph(around, hops=hops, limit=limit)
 
     def list(
         self,
@@ -137,11 +144,13 @@ class Reader(ABC):
         **filters: Unpack[ListFilters],
     ) -> Result:
         """Memories, newest first. It has the filters of `search`, and `origins` and `stale`."""
-        return self.at(as_of, known_at).list(limit=limit, offset=offset, **filters)
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.list(limit=limit, offset=offset, **filters)
 
     def show(self, id: int | Iterable[int], *, as_of: Time | None = None, known_at: Known = None) -> Result:
         """All that is known of a memory, or of several: one row each."""
-        return self.at(as_of, known_at).show(id)
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.show(id)
 
     def primer(
         self,
@@ -152,8 +161,15 @@ class Reader(ABC):
         known_at: Known = None,
     ) -> str:
         """Markdown for a MEMORY.md: who, active projects and key preferences, in at most `budget` tokens."""
-        return self.at(as_of, known_at).primer(about, budget=budget)
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.primer(about, budget=budget)
 
     def stats(self, *, as_of: Time | None = None, known_at: Known = None) -> Stats:
         """Counts by kind, category and status, the size on disk, and the files that most memories are tied to."""
-        return self.at(as_of, known_at).stats()
+        with self._asking(as_of, known_at) as snapshot:
+            return snapshot.stats()
+
+    @contextmanager
+    def _asking(self, as_of: Time | None, known_at: Known) -> Iterator[Snapshot]:
+        with self._parts.database.looking_once():
+            yield self.at(as_of, known_at)

@@ -79,7 +79,9 @@ class Change:
 class Watcher:
     """Yields changes. Its caller says which messages it has taken, and when it has finished with a change."""
 
-    def __init__(self, folder: FilePath, store: Store, collection: str, interval: float, date_order: str | None) -> None:
+    def __init__(
+        self, folder: FilePath, store: Store, collection: str, interval: float, date_order: str | None
+    ) -> None:
         self._root, self._interval, self._date_order = Path(os.path.abspath(folder)), interval, date_order
         if not self._root.is_dir():
             raise KgmemError(f"There is no folder {folder}. Name the folder that holds the transcripts.")

@@ -94,7 +94,8 @@ class Console:
 
     def run(self, script: str, parameters: Mapping[str, object] | None = None, *, whole: bool = False) -> Result:
         """Check a script, run it, and return its last statement's rows. A `whole` one cannot leave a `begin` open."""
-        with time_limit(self._timeout):
+        database = self._ledger.database
+        with time_limit(self._timeout), database.looking_once():
             statements = self._checked(script, parameters, whole)
             before = self._open and replace(self._open, steps=list(self._open.steps))
             result, committed = Result([], []), False
@@ -102,6 +103,7 @@ class Console:
                 for statement in statements:
                     with pointing(script, statement.at):
                         result = self._execute(statement, script)
+                    database.look_again()
                     committed |= result.statement in ("write", "erase")
                     before = before if self._open else None
                 if self._open and self._open != before:
@@ -131,8 +133,8 @@ class Console:
     def _checked(self, script: str, parameters: Mapping[str, object] | None, whole: bool) -> list[Statement]:
         limits.checked_text(script, "A script", limits.QUERY_CHARACTERS)
         with pointing(script, 0):
-            now = self._now()
-            statements = builder.statements(parser.parse(script), parameters or {}, now)
+            tree, now = parser.parse(script), self._now()
+            statements = builder.statements(tree, parameters or {}, now)
             self._check(statements, now, whole)
         return statements
 

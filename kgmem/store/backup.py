@@ -55,7 +55,9 @@ def _refuse_to_overwrite(target: FolderStore, copies: list[Files], others: dict[
     if reason := target.unfinished():
         raise KgmemError(f"{target.folder} is not a whole store. {reason}")
     try:
-        own = (copy.path(suffix) for copy in copies for suffix in (".sqlite", ".duckdb", ".duckdb.wal", ".head", ".watch"))
+        own = (
+            copy.path(suffix) for copy in copies for suffix in (".sqlite", ".duckdb", ".duckdb.wal", ".head", ".watch")
+        )
         taken = [path for path in own if os.path.lexists(path)]
         taken += (path for path, content in others.items() if path.exists() and path.read_bytes() != content)
     except OSError as error:

@@ -34,6 +34,8 @@ class _Held(threading.local):
 
     db: Connection | None = None
     is_writing = False
+    looks_once = False
+    tip: Tip | None = None  # what that one look saw
 
 
 class Database:
@@ -75,9 +77,9 @@ class Database:
             return
         limit, tables, failed = limit_in_force(self._query_timeout), None, True
         try:
-            tables, db = self._follower.lend()
+            tables, db = self._follower.lend(held.tip)
             try:
-                held.db = db
+                held.db, held.tip = db, db.tip if held.looks_once else None
                 watch.begin(db, limit, reading=True)
                 yield db
                 failed = False
@@ -90,6 +92,19 @@ class Database:
             raise
 
     @contextmanager
+    def looking_once(self) -> Iterator[None]:
+        """For the reads of one call. Only the first asks the log how it stands, which may cost a round trip."""
+        try:
+            self._held.looks_once, self._held.tip = True, None
+            yield
+        finally:
+            self.look_again()
+
+    def look_again(self) -> None:
+        """Have every read ask the log from here on."""
+        self._held.looks_once, self._held.tip = False, None
+
+    @contextmanager
     def holding(self) -> Iterator[Tip]:
         """Keep other writers out, for one `writing` or one `append_ahead`."""
         self._refuse_if_writing()
@@ -97,6 +112,7 @@ class Database:
             try:
                 # A read that this write is inside of is out of date from here on, so it is not put back.
                 self._held.db, self._held.is_writing = None, True
+                self.look_again()
                 yield tip
             finally:
                 self._held.db, self._held.is_writing = None, False
@@ -108,7 +124,7 @@ class Database:
     def append_ahead(self, tip: Tip, entry: Head, claims: Sequence[Record]) -> Head:
         """Log claims, and leave the tables to catch up when they are next needed."""
         sealed = chain.seal(claims)
-        head = entry._replace(hash=chain.hash_of(tip.head.hash, entry, (row[5] for row in sealed)))
+        head = chain.linked(tip.head, entry, (row[5] for row in sealed))
         with undisturbed():
             self.log.append(sealed, [head], tip.head)
             self._follower.went_ahead(tip._replace(head=head))

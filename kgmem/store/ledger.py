@@ -1,9 +1,10 @@
 """Committing transactions: their recorded time, their place in the log, and what follows from them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from kgmem.core.errors import KgmemError
 from kgmem.core.periods import Clock, format_instant, system_clock
@@ -36,11 +37,11 @@ class Ledger:
 
     def erasure_entry(self, db: Connection) -> log_copy.Head:
         """The transaction of an erasure's receipt, but for its `last_id` and hash."""
-        last, now = log_copy.head(db), self.clock()
+        last = log_copy.head(db)
         return last._replace(
             tx=last.tx + 1,
-            recorded=max(now, last.recorded + 1),
-            clock=now,
+            recorded=self.recorded_after(last),
+            clock=self.clock(),
             resolver=RESOLVER,
             generation=last.generation + 1,
         )
@@ -49,40 +50,56 @@ class Ledger:
     def writing(self) -> Iterator["Batch"]:
         """Commit any number of transactions, all or none."""
         with self.database.holding() as tip, self.database.writing(tip) as db:
-            yield Batch(db, self)
+            yield Batch(self, lambda: db)
 
     @contextmanager
     def writing_once(self) -> Iterator["Batch"]:
         """As `writing`, for one transaction that is committed last, and so need not wait for its conclusions."""
         with self.database.holding() as tip, ExitStack() as stack:
-            if known := self.database.catalog_ahead(tip):
-                yield _Ahead(self, tip, known, stack)
-            else:
-                yield Batch(stack.enter_context(self.database.writing(tip)), self)
+            known = self.database.catalog_ahead(tip)
+            yield Batch(self, lambda: stack.enter_context(self.database.writing(tip)), known and _Ahead(tip, known))
 
     @contextmanager
     def preparing(self) -> Iterator["Batch"]:
         """A batch to draft on while others write. It cannot commit."""
         with self.database.reading() as db:
-            yield Batch(db, self)
+            yield Batch(self, lambda: db)
+
+    def recorded_after(self, last: log_copy.Head) -> int:
+        return max(self.clock(), last.recorded + 1)
+
+    def opened_by(self, tx: int) -> list[Edge]:
+        with self.database.reading() as db:
+            return trail.opened_by(db, tx)
+
+
+class _Ahead(NamedTuple):
+    """What is known of a collection without its tables."""
+
+    tip: Tip
+    catalog: Catalog
 
 
 class Batch:
-    def __init__(self, db: Connection, ledger: Ledger) -> None:
-        self._db = db
-        self._ledger = ledger
+    """One that is `ahead` takes the tables only if something asks for them, and else writes to the log alone."""
+
+    def __init__(self, ledger: Ledger, take: Callable[[], Connection], ahead: _Ahead | None = None) -> None:
+        self._ledger, self._take, self._ahead = ledger, take, ahead
+        self._db = None if ahead else take()
 
     @property
     def db(self) -> Connection:
+        if not self._db:
+            self._db, self._ahead = self._take(), None
         return self._db
 
     @property
     def head(self) -> log_copy.Head:
-        return log_copy.head(self.db)
+        return self._ahead.tip.head if self._ahead else log_copy.head(self.db)
 
     @property
     def catalog(self) -> Catalog:
-        return catalog.catalog_at(self.db)
+        return self._ahead.catalog if self._ahead else catalog.catalog_at(self.db)
 
     @property
     def projector(self) -> Projector:
@@ -95,7 +112,7 @@ class Batch:
         """The recorded time of the next transaction: the present, or one chosen for it if the audit trail allows."""
         last = self.head
         if chosen is None:
-            return max(self._ledger.clock(), last.recorded + 1)
+            return self._ledger.recorded_after(last)
         if last.live:
             raise KgmemError(
                 "The recorded time can be chosen only before a collection's first live write, and this one has had "
@@ -112,6 +129,10 @@ class Batch:
 
     def commit(self, records: list[Record], recorded: int, chosen: bool, is_last: bool = False) -> Committed:
         """Log records that already have the next ids and the next transaction's number."""
+        if self._ahead and is_last and _are_plain(records):
+            recorded = max(recorded, self._ledger.clock()) if self._ledger.is_live and not chosen else recorded
+            head = self._ledger.database.append_ahead(self._ahead.tip, self._entry(records, recorded, chosen), records)
+            return Committed(head, records, partial(self._ledger.opened_by, head.tx))
         assert isinstance(self.db, Writer)
         last, projector = self.head, self.projector
         self._name_displaced(records)
@@ -157,37 +178,6 @@ class Batch:
                 records[at] = replace(claim, replaces=tuple(ids[-_MOST_DISPLACED:]))
 
 
-class _Ahead(Batch):
-    """It takes the tables only if something asks for them. Otherwise a few plain claims go to the log alone."""
-
-    def __init__(self, ledger: Ledger, tip: Tip, known: Catalog, stack: ExitStack) -> None:
-        self._ledger, self._tip, self._known, self._stack = ledger, tip, known, stack
-        self._taken: Connection | None = None
-
-    @property
-    def db(self) -> Connection:
-        self._taken = self._taken or self._stack.enter_context(self._ledger.database.writing(self._tip))
-        return self._taken
-
-    @property
-    def head(self) -> log_copy.Head:
-        return super().head if self._taken else self._tip.head
-
-    @property
-    def catalog(self) -> Catalog:
-        return super().catalog if self._taken else self._known
-
-    def commit(self, records: list[Record], recorded: int, chosen: bool, is_last: bool = False) -> Committed:
-        is_plain = len(records) <= _FEW and all(
-            isinstance(r, Claim) and not (r.overwrite or r.premises) for r in records
-        )
-        if self._taken or not (is_last and is_plain):
-            return super().commit(records, recorded, chosen)
-        if self._ledger.is_live and not chosen:
-            recorded = max(recorded, self._ledger.clock())
-        head = self._ledger.database.append_ahead(self._tip, self._entry(records, recorded, chosen), records)
-        return Committed(head, records, partial(self._opened_by, head.tx))
-
-    def _opened_by(self, tx: int) -> list[Edge]:
-        with self._ledger.database.reading() as db:
-            return trail.opened_by(db, tx)
+def _are_plain(records: list[Record]) -> bool:
+    """Whether they are a few claims that can be logged with no look at what is there."""
+    return len(records) <= _FEW and all(isinstance(r, Claim) and not (r.overwrite or r.premises) for r in records)

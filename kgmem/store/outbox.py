@@ -22,16 +22,12 @@ class Committed:
 
 
 class Outbox:
-    def __init__(self) -> None:
-        self._began, self._before, self.is_anew = 0.0, NO_HEAD, False
-        self._starter: list[Sealed] = []  # the records of transaction 0, until the collection is made
-        self._entries: list[tuple[Committed, Logged]] = []
-        self._clock: Callable[[], int] | None = None
-
     def begin(self, db: Connection) -> None:
         self._began, self._before, self.is_anew = time.monotonic(), log_copy.head(db), False
+        # The records of transaction 0 go along with the write that makes the collection.
         self._starter = [] if db.tip.exists else list(log_copy.sealed(db))
-        self._entries, self._clock = [], None
+        self._entries: list[tuple[Committed, Logged]] = []
+        self._clock: Callable[[], int] | None = None
 
     def add(self, committed: Committed, logged: Logged, clock: Callable[[], int] | None) -> None:
         """With a clock, the transaction is recorded now, and not at a time that was chosen for it."""
@@ -75,5 +71,5 @@ class Outbox:
         previous = self._before
         for committed, logged in self._entries:
             head = committed.head._replace(recorded=max(committed.head.recorded, now, previous.recorded + 1), clock=now)
-            previous = committed.head = head._replace(hash=chain.hash_of(previous.hash, head, logged.digests))
+            previous = committed.head = chain.linked(previous, head, logged.digests)
         log_copy.restamp(db, [committed.head for committed, _ in self._entries])

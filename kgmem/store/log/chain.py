@@ -30,6 +30,11 @@ def hash_of(previous: str, entry: Head, digests: Iterable[str]) -> str:
     return chain.hexdigest()
 
 
+def linked(previous: Head, entry: Head, digests: Iterable[str]) -> Head:
+    """A transaction with its hash filled in."""
+    return entry._replace(hash=hash_of(previous.hash, entry, digests))
+
+
 def seal(records: Sequence[Record]) -> list[Sealed]:
     salts = os.urandom(_SALT_BYTES * len(records)).hex(" ", _SALT_BYTES).split()
     bodies = zip(records, map(codec.kind_of, records), map(codec.encode, records), salts, strict=True)

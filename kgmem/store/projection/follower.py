@@ -34,10 +34,10 @@ class Follower:
         self._origin = ""
         self._ahead: Head | None = None  # the last transaction that this process logged without the tables
 
-    def lend(self) -> tuple[Tables, Reader]:
-        """A reader that sees every write that has been acknowledged."""
+    def lend(self, seen: Tip | None = None) -> tuple[Tables, Reader]:
+        """A reader that sees every write that has been acknowledged, or that had been when a tip was seen."""
         deadline = None
-        tip = self.log.tip()
+        tip = seen or self.log.tip()
         while True:
             tables = self._tables
             if tables and self._is_level(tables, tip) and (db := tables.lend()):

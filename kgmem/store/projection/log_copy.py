@@ -71,7 +71,7 @@ def append(db: Connection, entry: Head, records: Sequence[Record]) -> Logged:
         sealed = chain.seal(page := records[first : first + PAGE])
         db.insert("log", (row + codec.lookups(record) for row, record in zip(sealed, page, strict=True)))
         digests += (row[5] for row in sealed)
-    db.head = entry._replace(hash=chain.hash_of(previous.hash, entry, digests))
+    db.head = chain.linked(previous, entry, digests)
     db.insert("transactions", [db.head])
     return Logged(db.head, digests, sealed if len(records) <= PAGE else None)
 

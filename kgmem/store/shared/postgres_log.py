@@ -21,8 +21,7 @@ from kgmem.store.shared.server import Cut, Link, Server
 _FEW = 20  # records; more go by COPY
 _COPIED = 2_000  # rows in one statement, which must take less than the lease
 _PART = 4 * 1024**2
-_HEAD = "tx, recorded, clock, live, resolver, last_id, t.generation, hash"
-_NOW = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
+_HEAD = "tx, recorded, clock, live, resolver, last_id, generation, hash"
 _DATA = ("kgmem_records", "kgmem_transactions", "kgmem_vectors", "kgmem_projections")
 
 
@@ -59,18 +58,14 @@ class PostgresLog:
         self._key = int.from_bytes(hashlib.sha256(b"kgmem " + files.stem.encode()).digest()[:8], signed=True)
         self._stem = "'" + files.stem.replace("%", "%%") + "'"  # It has only letters, digits and a few safe signs.
         self._own = f"collection = (SELECT id FROM kgmem_collections WHERE stem = {self._stem})"
-        self._tip = f"""
-            SELECT {_NOW}, c.id, origin, embedder, vectors, {_HEAD}
-            FROM (SELECT) one LEFT JOIN kgmem_collections c ON stem = {self._stem} LEFT JOIN LATERAL (
-                SELECT * FROM kgmem_transactions WHERE collection = c.id ORDER BY tx DESC LIMIT 1
-            ) t ON true"""
+        self._tip = f"SELECT * FROM kgmem_tip({self._stem})"
         self._hold = _Hold()
 
     def tip(self) -> Tip:
         return self._tip_of(self._rows(self._tip)[0])
 
     def heads(self, after: int, until: int) -> list[Head]:
-        sql = f"SELECT {_HEAD} FROM kgmem_transactions t WHERE {self._own} AND tx > %s AND tx <= %s ORDER BY tx"
+        sql = f"SELECT {_HEAD} FROM kgmem_transactions WHERE {self._own} AND tx > %s AND tx <= %s ORDER BY tx"
         return [Head(*row) for row in self._rows(sql, after, until)]
 
     def records(self, after: int, until: int) -> list[Sealed]:

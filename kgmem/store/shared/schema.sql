@@ -67,3 +67,15 @@ CREATE TABLE kgmem_projections (
     PRIMARY KEY (collection, part)
 );
 ALTER TABLE kgmem_projections ALTER content SET STORAGE EXTERNAL;
+
+-- The time, and how a collection stands. Every read asks it, and only a function keeps its plan behind a pooler.
+CREATE FUNCTION kgmem_tip(wanted text) RETURNS TABLE (
+    now bigint, id bigint, origin text, embedder text, vectors bigint,
+    tx bigint, recorded bigint, clock bigint, live boolean, resolver integer, last_id bigint, generation integer, hash text
+) LANGUAGE plpgsql STABLE AS $$ BEGIN
+    RETURN QUERY SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint, c.id, c.origin, c.embedder, c.vectors,
+        t.tx, t.recorded, t.clock, t.live, t.resolver, t.last_id, t.generation, t.hash
+    FROM (SELECT) one LEFT JOIN kgmem_collections c ON c.stem = wanted LEFT JOIN LATERAL (
+        SELECT * FROM kgmem_transactions own WHERE own.collection = c.id ORDER BY own.tx DESC LIMIT 1
+    ) t ON true;
+END $$;

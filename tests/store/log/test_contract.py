@@ -30,7 +30,7 @@ def following(last, *bodies, **changes):
         for id, body in enumerate(bodies, last.last_id + 1)
     ]
     head = last._replace(tx=last.tx + 1, recorded=last.tx, clock=1, last_id=records[-1][0], **changes)
-    return records, head._replace(hash=chain.hash_of(last.hash, head, (record[5] for record in records)))
+    return records, chain.linked(last, head, (record[5] for record in records))
 
 
 def write(log, *bodies):
