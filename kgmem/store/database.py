@@ -24,9 +24,10 @@ from kgmem.store.outbox import Outbox
 from kgmem.store.projection import log_copy
 from kgmem.store.projection.catalog import Catalog
 from kgmem.store.projection.connection import Connection
+from kgmem.store.projection.cursors import Writer
 from kgmem.store.projection.engine import Engine
 from kgmem.store.projection.follower import Follower
-from kgmem.store.projection.tables import Tables, Writer
+from kgmem.store.projection.tables import Tables
 
 
 class _Held(threading.local):
@@ -156,10 +157,11 @@ class Database:
         if not (isinstance(old := self._held.db, Writer) and self._held.is_writing):
             raise KgmemError("The collection changed meanwhile, so nothing was erased. Try again.")
         watch.end(old)
+        old.tables.settle()
         tables = self._follower.fresh(old.tip.head.generation + 1, beside=old.tables)
         try:
             with tables.writing() as db:
-                redaction = rewrite(db, old.tables.name)
+                redaction = rewrite(db, old.tables.attached())
                 with undisturbed():
                     try:
                         self.log.redact(redaction)

@@ -78,7 +78,7 @@ class _Watch:
                         needed = time.monotonic()
                     if db.is_late() or db in self._cancelled:
                         with suppress(Exception):
-                            db.native.interrupt()
+                            db.interrupt()
                 if time.monotonic() > needed + _LINGER:
                     self._is_running = False
                     return

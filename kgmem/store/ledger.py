@@ -16,9 +16,9 @@ from kgmem.store.outbox import Outbox
 from kgmem.store.projection import catalog, log_copy, trail
 from kgmem.store.projection.catalog import Catalog
 from kgmem.store.projection.connection import Connection
+from kgmem.store.projection.cursors import Writer
 from kgmem.store.projection.projector import Projector
 from kgmem.store.projection.replay import projector_of
-from kgmem.store.projection.tables import Writer
 
 # An overwrite of a long period names only the latest of the claims that it covers.
 _MOST_DISPLACED = 16
@@ -57,7 +57,8 @@ class Ledger:
         """As `writing`, for one transaction that is committed last, and so need not wait for its conclusions."""
         with self.database.holding() as tip, ExitStack() as stack:
             known = self.database.catalog_ahead(tip)
-            yield Batch(self, lambda: stack.enter_context(self.database.writing(tip)), known and _Ahead(tip, known))
+            ahead = _Ahead(tip, known) if known else None
+            yield Batch(self, lambda: stack.enter_context(self.database.writing(tip)), ahead)
 
     @contextmanager
     def preparing(self) -> Iterator["Batch"]:

@@ -22,12 +22,16 @@ class Committed:
 
 
 class Outbox:
-    def begin(self, db: Connection) -> None:
-        self._began, self._before, self.is_anew = time.monotonic(), log_copy.head(db), False
-        # The records of transaction 0 go along with the write that makes the collection.
-        self._starter = [] if db.tip.exists else list(log_copy.sealed(db))
+    def __init__(self) -> None:
+        self._began, self._before, self.is_anew = 0.0, NO_HEAD, False
+        self._starter: list[Sealed] = []  # the records of transaction 0, until the collection is made
         self._entries: list[tuple[Committed, Logged]] = []
         self._clock: Callable[[], int] | None = None
+
+    def begin(self, db: Connection) -> None:
+        self._began, self._before, self.is_anew = time.monotonic(), log_copy.head(db), False
+        self._starter = [] if db.tip.exists else list(log_copy.sealed(db))
+        self._entries, self._clock = [], None
 
     def add(self, committed: Committed, logged: Logged, clock: Callable[[], int] | None) -> None:
         """With a clock, the transaction is recorded now, and not at a time that was chosen for it."""

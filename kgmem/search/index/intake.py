@@ -43,7 +43,7 @@ def catch_up(corpus: Corpus, db: Connection) -> None:
     """Take in the transactions that the corpus lacks. If this fails, the corpus is of no more use."""
     head = log_copy.head(db)
     batch, only_messages = _Batch(corpus), True
-    for record in feed.records_between(db, corpus.head.last_id, head.last_id):
+    for record in feed.records_after(db, corpus.head):
         if batch.size >= _BATCH_ROWS and isinstance(record, Claim | Source):
             batch.finish()
             batch = _Batch(corpus)
@@ -65,14 +65,15 @@ def slot_key(subject: str, predicate: str) -> int:
 
 def _take_versions(corpus: Corpus, db: Connection) -> None:
     versions = corpus.versions
-    if len(versions):
-        closed = feed.versions_closed(db, corpus.head.tx)
-        versions.tx_to[versions.id.searchsorted(closed["id"])] = closed["tx_to"]
-    for page in feed.versions_opened(db, corpus.head.tx):
+    if len(versions) and (closed := feed.versions_closed(db, corpus.head)):
+        ids, ends = np.array(closed).T
+        versions.tx_to[versions.id.searchsorted(ids)] = ends
+    for page in feed.versions_opened(db, corpus.head):
         subject, predicate, id, claim, start, end, happened_to, disputed, precision, tx_from, tx_to = zip(
             *page, strict=True
         )
         slots, rows = list(map(slot_key, subject, predicate)), corpus.rows_of(np.array(claim))
+        happened_to = tuple(BEGINNING if instant is None else instant for instant in happened_to)
         numbers = len(versions) + np.arange(len(page))
         corpus.versions_by_slot.add(slots, numbers)
         corpus.versions_by_fact.add(corpus.rows.fact[rows[rows >= 0]], numbers[rows >= 0])

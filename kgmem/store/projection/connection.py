@@ -92,8 +92,8 @@ class Queue:
 class Connection:
     """Queued rows are written before the next statement runs, so a reader always sees them."""
 
-    def __init__(self, native: "duckdb.DuckDBPyConnection") -> None:
-        self.native = native
+    def __init__(self, native: "duckdb.DuckDBPyConnection | None") -> None:
+        self._native = native
         self.head: Head | None = None  # the last transaction that the tables hold, once it is known
         self.previous: Head | None = None  # an earlier one, which an index is likely to ask for
         self.log: Log | None = None  # the log that the tables follow
@@ -102,6 +102,24 @@ class Connection:
         self.queue = Queue()
         self._kept: dict[type, Any] = {}
         self._types: dict[str, list[str]] = {}
+
+    @property
+    def native(self) -> "duckdb.DuckDBPyConnection":
+        assert self._native
+        return self._native
+
+    def interrupt(self) -> None:
+        """From any thread, stop the statement that is running."""
+        if self._native:
+            self._native.interrupt()
+
+    def close(self) -> None:
+        if self._native:
+            self._native.close()
+
+    def unwritten(self, after: int) -> Queue | None:
+        """The rows of all that was logged after a record, and perhaps earlier ones, if no query is needed for them."""
+        return None
 
     def kept(self, kind: type[Kept]) -> Kept:
         """This connection's one object of a class. It outlives writes, but not an erasure or a rollback."""

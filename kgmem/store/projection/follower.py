@@ -13,9 +13,10 @@ from kgmem.store.log.protocol import Head, Store, Tip, busy
 from kgmem.store.projection import cache, replay
 from kgmem.store.projection.cache import Cache
 from kgmem.store.projection.catalog import Catalog
+from kgmem.store.projection.cursors import Reader, Writer
 from kgmem.store.projection.engine import Engine
 from kgmem.store.projection.saver import Saver
-from kgmem.store.projection.tables import Reader, Tables, Writer
+from kgmem.store.projection.tables import Tables
 from kgmem.store.verify import erasure_problems
 
 _POLL = 0.005
@@ -149,7 +150,7 @@ class Follower:
         return not tables.is_spoilt and (tables.head == tip.head if tip.exists else not self._origin)
 
     def _takes_writes(self, tables: Tables) -> bool:
-        return not tables.read_only and bool(tables.path or self._origin or not self.cache)
+        return not tables.read_only and bool(tables.place or self._origin or not self.cache)
 
     def _catch_up(self, tip: Tip, writing: bool) -> Tip:
         """Returns the tip that the tables are level with."""
@@ -183,7 +184,7 @@ class Follower:
             if self.cache and tip.exists:
                 self.cache.sweep(tip.head.generation)
         if not tip.exists:
-            blank = self.fresh(0) if writing else Tables(self._shared, None)
+            blank = self.fresh(0) if writing else Tables(self._shared)
             replay.start(blank)
             self._use(blank, "")
             return

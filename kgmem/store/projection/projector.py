@@ -168,9 +168,9 @@ class Projector:
         predicates = {name for name in declared if before.cardinality(name) != after.cardinality(name)}
         # A slot may be in memory with its old cardinality and no claims yet.
         for slot in [slot for slot in self._slots if slot.predicate in predicates] if predicates else ():
-            del self._slots[slot]
-            self._holds_all = False
-        logged = self._conclusions.slots_where("predicate", predicates, tx - 1) if predicates and tx else []
+            self._holds_all &= not self._slots.pop(slot)[0].claims
+        are_used = predicates and not self._holds_all
+        logged = self._conclusions.slots_where("predicate", predicates, tx - 1) if are_used else []
         if before.merges is not after.merges:
             merges = [*before.merges.values(), *after.merges.values()]
             keys = {

@@ -12,8 +12,9 @@ from kgmem.store.log.protocol import NO_HEAD, Head, Log, Sealed
 from kgmem.store.projection import catalog, log_copy
 from kgmem.store.projection.catalog import Catalog
 from kgmem.store.projection.connection import Connection
+from kgmem.store.projection.cursors import Reader, Writer
 from kgmem.store.projection.projector import Projector
-from kgmem.store.projection.tables import Reader, Tables, Writer
+from kgmem.store.projection.tables import Tables
 
 
 class _Kept:

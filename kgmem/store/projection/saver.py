@@ -3,6 +3,7 @@
 import shutil
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from kgmem.store.log.protocol import Head, Log, SharedLog, Tip
@@ -30,13 +31,7 @@ class Saver:
         self._saved = self._tried = 0
 
     def fresh(self, engine: Engine, generation: int) -> Tables:
-        """Empty tables. With a file they can outgrow memory, though nothing is written to it until they are large."""
-        import duckdb
-
-        if self._cache:
-            with suppress(OSError, duckdb.IOException):  # The folder may be read-only or full.
-                return Tables(engine, self._cache.working_file(generation))
-        return Tables(engine, None)
+        return Tables(engine, partial(self._cache.working_file, generation) if self._cache else None)
 
     def shortcut(self, last: Head, held: int, patient: bool) -> Tables | None:
         """A saved projection, read-only, that spares a long replay to one who holds some records."""
@@ -45,7 +40,7 @@ class Saver:
         if not (saved := self._find(last, held, patient)):
             return None
         try:
-            tables = Tables(Engine(self._folder), saved.path, filled=True, read_only=True)
+            tables = Tables.of_file(Engine(self._folder), saved.path, read_only=True)
         except duckdb.Error:
             discard(saved.path)
             return None
@@ -57,7 +52,7 @@ class Saver:
         path = None
         try:
             shutil.copyfile(saved.path, path := self._cache.working_file(saved.head.generation))
-            return Tables(saved.engine, path, filled=True)
+            return Tables.of_file(saved.engine, path)
         except OSError:
             discard(path)
             return saved.in_memory()
@@ -100,13 +95,13 @@ class Saver:
             time.sleep(_POLL)
 
     def _save(self, tables: Tables, origin: str, closing: bool = False) -> None:
-        if not (self._cache and tables.path) or tables.read_only or tables.is_spoilt:
+        if not self._cache or tables.read_only or tables.is_spoilt:
             return
         copy: Path | None = None
         own, self._tried = Tip(tables.head, origin), tables.head.last_id
         with suppress(Exception):
             try:
-                if self._log.tip().lineage != own.lineage or not tables.path.exists() or not tables.write_out():
+                if self._log.tip().lineage != own.lineage or not (tables.write_out() and tables.path):
                     return
                 if closing:
                     copy, tables.path = tables.path, None

@@ -1,18 +1,20 @@
 """A projection's tables while a process uses them: one writer, and readers that do not wait for it.
 
-The rows of small writes wait in a queue until somebody needs them. Each reader works in a DuckDB transaction of its
-own, so it sees one state from its first query to its last.
+The rows of small writes wait in a queue until a statement needs them, so a small collection that is only searched
+never reaches DuckDB.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from kgmem.core.errors import StoreError
 from kgmem.store.interrupts import undisturbed
-from kgmem.store.log.protocol import NO_HEAD, Head
+from kgmem.store.log.protocol import NO_HEAD
 from kgmem.store.projection import catalog, log_copy, schema
-from kgmem.store.projection.connection import Connection, Parameters, Queue, Row
+from kgmem.store.projection.connection import Queue
+from kgmem.store.projection.cursors import Cursor, Reader, Writer
 from kgmem.store.projection.engine import Engine
 
 _MOST_WAITING = 5_000  # rows
@@ -20,92 +22,90 @@ _INDEXED_FROM = 10_000  # records; fewer are scanned as quickly, and an index ta
 _IDLE_READERS = 4
 
 
-class Reader(Connection):
-    at: Head | None = None  # the state that its open transaction sees
-    epoch = 0
-
-
-class Writer(Connection):
-    """It begins a DuckDB transaction only once it has to."""
-
-    def __init__(self, tables: "Tables") -> None:
-        super().__init__(tables.engine.cursor(tables.name))
-        self.tables = tables
-        self.has_begun = self.has_written = self.is_first = False
-
-    def peek(self, sql: str) -> list[Row]:
-        return super().peek(sql) if self.has_written or self.tables.has_rows else []
-
-    def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
-        """Before a collection's first row, a new projector's questions need not be put."""
-        return [] if self.is_first else super().rows(sql, parameters)
-
-    def flush(self) -> None:
-        if not self.has_begun:
-            self.tables.settle()
-            with undisturbed():
-                self.native.execute("BEGIN")
-                self.has_begun = True
-        self.has_written |= bool(self.queue.size)
-        super().flush()
-
-
 class Tables:
-    def __init__(self, engine: Engine, path: Path | None, *, filled: bool = False, read_only: bool = False) -> None:
-        """Attach a file or, with no path, a database in memory."""
-        self.engine, self.path, self.read_only = engine, path, read_only
-        self.name = engine.attach(path, read_only)
-        self.is_spoilt, self.has_rows = False, filled
+    def __init__(self, engine: Engine, place: Callable[[], Path] | None = None) -> None:
+        """Empty ones. They are made when first needed: in a file that `place` names, or else in memory."""
+        self.engine, self.place, self.head = engine, place, NO_HEAD
+        self.path: Path | None = None
+        self.read_only = self.is_spoilt = self.has_rows = False
+        self._name = ""
         self._lock = threading.RLock()
         self._waiting = Queue()  # the rows of transactions that are in the log already
         self._idle: list[Reader] = []
-        self._users, self._retired, self._indexed = 0, False, filled
+        self._lent: set[Reader] = set()
+        self._retired = self._indexed = False
         self._epoch, self._shelf = 0, catalog.Shelf()
-        self._writer: Writer | None = None
+        self._own, self._writer = Cursor(self), Writer(self)
+
+    @classmethod
+    def of_file(cls, engine: Engine, path: Path, read_only: bool = False) -> "Tables":
+        tables = cls(engine)
+        tables.path, tables.read_only, tables.has_rows, tables._indexed = path, read_only, True, True
+        tables._name = engine.attach(path, read_only)
         try:
-            self._own = Connection(engine.cursor(self.name))
-            if not filled:
-                self._own.execute(f"BEGIN; {schema.sql('tables')}; COMMIT")
-            self.head = log_copy.head(self._own) if filled else NO_HEAD
+            tables.head = log_copy.head(tables._own)
         except BaseException:
-            engine.detach(self.name)
+            tables.retire()
             raise
+        return tables
+
+    def attached(self) -> str:
+        """Their database's name in DuckDB."""
+        with self._lock:
+            if not self._name:
+                with self._changing():
+                    self._name = self._attach()
+                    self._own.execute(f"BEGIN; {schema.sql('tables')}; COMMIT")
+            return self._name
 
     def lend(self) -> Reader | None:
         """A reader of the present state, to be given back. None if the tables have been retired."""
         with self._lock:
             if self._retired or self.is_spoilt:
                 return None
-            self.settle()
-            db = self._idle.pop() if self._idle else Reader(self.engine.cursor(self.name))
-            if db.at is not self.head:
-                _end(db)
+            db = self._idle.pop() if self._idle else Reader(self)
+            if db.head is not self.head:
+                db.end()
                 if db.epoch != self._epoch:
                     db.forget()
                     db.epoch = self._epoch
-                db.native.execute(
-                    "BEGIN; FROM transactions LIMIT 0"
-                )  # A transaction's view is fixed by its first read.
                 catalog.take_over(db, self._shelf)
-                db.previous, db.head, db.at = db.head, self.head, self.head
-            self._users += 1
+                db.previous, db.head = db.head, self.head
+            self._lent.add(db)
             return db
+
+    def begin(self, db: Reader) -> None:
+        with self._lock:
+            if not db.has_begun:
+                if self.is_spoilt:
+                    raise StoreError("The projection failed in another thread, and is made again. Try again.")
+                self.settle()
+                db.begin()
+
+    def waiting_after(self, id: int, db: Reader) -> Queue | None:
+        """The rows that wait, if a reader sees just these of all that was logged after a record."""
+        with self._lock:
+            logged = self._waiting.inserts.get("log")
+            if db.head is not self.head or not logged or logged[0][0] > id + 1:
+                return None
+            (copy := Queue()).extend(self._waiting)
+            return copy
 
     def take_back(self, db: Reader, failed: bool) -> None:
         with self._lock:
-            self._users -= 1
-            if failed or db.at is not self.head:
-                _end(db)
+            self._lent.discard(db)
+            if failed or db.head is not self.head:
+                db.end()
             if len(self._idle) < _IDLE_READERS:
                 self._idle.append(db)
             else:
-                db.native.close()
+                db.close()
             self._close_if_unused()
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
         """For one thread at a time. What is not committed in the block is undone."""
-        db = self._writer = self._writer or Writer(self)
+        db = self._writer
         if db.has_begun or db.queue.size or db.head not in (None, self.head):  # Ctrl-C struck before it was undone.
             self._undo(db)
         db.head = self.head
@@ -119,6 +119,8 @@ class Tables:
         """Show readers what the writer has done."""
         head = log_copy.head(db)
         with self._changing():
+            for reader in self._lent:
+                self.begin(reader)
             if db.has_begun:
                 self._release_readers()
                 # DuckDB "commits" a transaction that has failed by dropping it in silence. This raises instead.
@@ -143,8 +145,8 @@ class Tables:
             if self._waiting.size:
                 with self._changing():
                     self._release_readers()
-                    self._own.queue, self._waiting, self.has_rows = self._waiting, Queue(), True
                     self._own.native.execute("BEGIN")
+                    self._own.queue, self._waiting, self.has_rows = self._waiting, Queue(), True
                     self._own.execute("COMMIT")
 
     def index(self) -> None:
@@ -156,16 +158,19 @@ class Tables:
                 self._indexed = True
 
     def write_out(self) -> bool:
-        """Bring the file up to date, if no reader of an earlier state is in the way. No write may be under way."""
+        """Bring their file, if any, up to date, unless a reader of an earlier state is in the way. Not in a write."""
         import duckdb
 
         with self._lock:
+            self.attached()
+            if not (self.path and self.path.exists()):
+                return False
             self.index()
             self.settle()
             self._release_readers()
         try:
-            with self.engine.cursor(self.name) as own:
-                own.execute(f"CHECKPOINT {self.name}")
+            with self.engine.cursor(self._name) as own:
+                own.execute(f"CHECKPOINT {self._name}")
         except duckdb.Error as error:
             self.is_spoilt |= not isinstance(error, duckdb.TransactionException)  # DuckDB has given the file up.
             return False
@@ -173,10 +178,10 @@ class Tables:
 
     def in_memory(self) -> "Tables":
         """A copy that can be written to, where there is no room for a file."""
-        copy = Tables(self.engine, None)
+        copy = Tables(self.engine)
         with copy.writing() as db:
             for table in schema.TABLES:
-                db.execute(f"INSERT INTO {table} FROM {self.name}.{table}")
+                db.execute(f"INSERT INTO {table} FROM {self._name}.{table}")
             db.head = self.head
             copy.commit(db)
         return copy
@@ -202,6 +207,17 @@ class Tables:
                 self.is_spoilt = True
                 raise
 
+    def _attach(self) -> str:
+        """With a file they can outgrow memory, though nothing is written to it until they are large."""
+        import duckdb
+
+        if self.place and not self._retired:
+            with suppress(OSError, duckdb.IOException):  # The folder may be read-only or full.
+                name = self.engine.attach(path := self.place())
+                self.path = path
+                return name
+        return self.engine.attach(None)
+
     def _undo(self, db: Writer) -> None:
         with undisturbed():
             if db.has_written or db.queue.size or db.head is not self.head:
@@ -214,19 +230,14 @@ class Tables:
     def _release_readers(self) -> None:
         """DuckDB keeps old rows for as long as a transaction could see them."""
         for db in self._idle:
-            _end(db)
+            db.end()
 
     def _close_if_unused(self) -> None:
-        if self._retired and not self._users:
-            for db in filter(None, (*self._idle, self._writer, self._own)):
+        if self._retired and not self._lent:
+            for db in (*self._idle, self._writer, self._own):
                 with suppress(Exception):
-                    db.native.close()
-            self._idle, self._writer = [], None
-            self.engine.detach(self.name)
-
-
-def _end(db: Reader) -> None:
-    if db.at is not None:
-        db.at = None
-        with suppress(Exception):
-            db.native.execute("ROLLBACK")
+                    db.close()
+                db.forget()  # They and the tables refer to each other, so nothing else would free this soon.
+            self._idle, self._waiting = [], Queue()
+            if self._name:
+                self.engine.detach(self._name)

@@ -24,5 +24,5 @@ def stoppable(work: Callable[[], T], connections: Sequence[Connection], deadline
         finally:
             while not future.done():
                 for db in connections:
-                    db.native.interrupt()
+                    db.interrupt()
                 wait([future], _POLL)
