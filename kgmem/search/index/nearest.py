@@ -6,12 +6,11 @@ import numpy as np
 
 from kgmem.search.index import vectors as stored
 from kgmem.search.index.columns import Array, best
+from kgmem.search.index.sketches import packed
 
 # What it takes to find over 99 in 100 of the nearest among real sentences.
-_LEAST_COMPARED, _COMPARED_FOR_EACH = 320, 5
+_LEAST_COMPARED, _COMPARED_FOR_EACH = 256, 5
 _LEAST_EFFORT = 200
-_SPARSE = 4  # labels for each candidate, from which it pays to pick the candidates' sketches out
-_FAR = 2**15
 
 
 class Candidates:
@@ -40,18 +39,10 @@ class Candidates:
             return self._labels[::step]
         return np.flatnonzero(self._allowed[::step]) * step
 
-    def _from_sketches(self, query: Array, count: int, labels: Array | None = None) -> Array:
+    def _from_sketches(self, query: Array, count: int) -> Array:
         """Labels that the nearest are among."""
         wanted = max(_LEAST_COMPARED, _COMPARED_FOR_EACH * count) * (1 + self._count // stored.GRAPH_FROM // 2)
-        if labels is None and self._count * _SPARSE < len(self._allowed):
-            labels = self._labels
-        if labels is not None:
-            return labels[_least(self._vectors.sketches.distances(query, labels), wanted)]
-        distances = self._vectors.sketches.distances(query, min(len(self._allowed), len(self._vectors.sketches)))
-        if self._count < len(distances):
-            distances |= self._hidden[: len(distances)]
-        found = _least(distances, wanted)
-        return found[self._allowed[found]]
+        return self._labels if self._count <= wanted else self._vectors.sketches.likest(query, self._packed, wanted)
 
     def _from_graph(self, query: Array, count: int) -> Array:
         """The same, or none if the graph would save no time."""
@@ -65,7 +56,7 @@ class Candidates:
             found = found[found < len(self._allowed)]
             found = found[self._allowed[found]]
             if len(found) >= count:
-                return np.concatenate([found[:count], self._from_sketches(query, count, self._unlinked)])
+                return np.concatenate([found[:count], self._unlinked._from_sketches(query, count)])
         return np.zeros(0, np.int64)
 
     @cached_property
@@ -73,23 +64,11 @@ class Candidates:
         return np.flatnonzero(self._allowed)
 
     @cached_property
-    def _hidden(self) -> Array:
-        return np.multiply(~self._allowed, _FAR, dtype=np.uint16)
+    def _packed(self) -> Array:
+        return packed(self._allowed)
 
     @property
-    def _unlinked(self) -> Array:
-        if self._vectors.linked == self._vectors.count:
-            return np.zeros(0, np.int64)
-        return np.flatnonzero(self._allowed & ~self._vectors.labels.linked[: len(self._allowed)])
-
-
-def _least(distances: Array, count: int) -> Array:
-    """The positions of about so many of the least distances, and of no fewer."""
-    if len(distances) <= count:
-        return np.arange(len(distances))
-    for step in (max(count // 24, 1), 1):  # A sample mostly shows where to cut.
-        sample = distances[::step].astype(np.int32)
-        place = min(count // step + 4, len(sample) - 1)
-        if len(found := np.flatnonzero(distances <= int(np.partition(sample, place)[place]))) >= count:
-            break
-    return found if len(found) < 3 * count else np.sort(found[np.argsort(distances[found], kind="stable")[: 2 * count]])
+    def _unlinked(self) -> "Candidates":
+        are_all_linked = self._vectors.linked == self._vectors.count
+        allowed = self._allowed[: 0 if are_all_linked else None]
+        return Candidates(self._vectors, allowed & ~self._vectors.labels.linked[: len(allowed)])

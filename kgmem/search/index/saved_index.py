@@ -8,7 +8,7 @@ from pathlib import Path
 from kgmem.search.index import array_file
 from kgmem.search.index.corpus import Corpus
 
-FORMAT = 6  # raised whenever the same log would give another corpus
+FORMAT = 7  # raised whenever the same log would give another corpus
 _COLUMNS = "search.columns"
 _ABANDONED = 3600  # seconds after which a file that is still unfinished was left by a crash
 

@@ -125,4 +125,4 @@ class Vectors:
             self.sketches.aim(self.get(labels[:SKETCHED_FROM]))
         for first in range(0, len(labels), _SKETCHED_AT_ONCE):
             some = labels[first : first + _SKETCHED_AT_ONCE]
-            self.sketches.put(some, self.get(some), len(self.labels))
+            self.sketches.put(some, self.get(some))
