@@ -41,11 +41,12 @@ class Presenter:
         """The hits of units that no question led to."""
         return [Found(self.hit(row, version), row) for row, version in dict.fromkeys(map(self.identity, units))]
 
-    def text(self, unit: int, mask: Array | None = None) -> str:
-        """A unit's visible sentences."""
+    def text(self, unit: int, mask: Array | None = None, ever: bool = False) -> str:
+        """A unit's visible sentences or, with `ever`, all that had been said."""
         units, texts = self._corpus.rows.unit, self._corpus.texts
         end = int(units.searchsorted(units[unit], "right"))
-        shown = (self.scope.mask if mask is None else mask)[unit:end].tolist()
+        mask = self.scope.mask if mask is None else mask
+        shown = (self._view.were_said(unit, end) if ever else mask[unit:end]).tolist()
         if all(shown):
             return texts.joined(unit, end).strip()
         return "".join(texts[row] for row in compress(range(unit, end), shown)).strip()
@@ -97,7 +98,7 @@ class Presenter:
         if len(timeline) > 1 and view.catalog.cardinality(predicate) != "one":
             standing = versions.row[timeline]
             timeline = timeline[(standing >= 0) & (view.fact[standing] == view.fact[row])]
-        place = int((timeline == version).argmax())
+        place = int((timeline == version).argmax()) if len(timeline) > 1 else 0
         replaced = int(corpus.rows.replaces[row])
         if replaced < 0 and place and versions.end[timeline[place - 1]] == start:
             replaced = int(versions.row[timeline[place - 1]])
@@ -115,5 +116,5 @@ class Presenter:
             "disputed": bool(versions.disputed[version]),
             "updated": corpus.texts[replaced] if updates else None,
             "updated_id": int(corpus.rows.owner[replaced]) if updates else None,
-            "passage": (self.text(int(corpus.rows.unit[sentence]), view.ever) or None) if sentence >= 0 else None,
+            "passage": (self.text(int(corpus.rows.unit[sentence]), ever=True) or None) if sentence >= 0 else None,
         }

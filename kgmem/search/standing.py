@@ -66,6 +66,7 @@ def _rows_about(whole: Presenter, about: Value, test: Callable[[Filing, Catalog]
     by_filing = scope.corpus.filings_that(test, scope.view.catalog)
     if not by_filing.any():
         return np.zeros(0, np.int64)
-    rows = np.flatnonzero(by_filing[scope.view.filing] & scope.mask)
-    kept: Array = rows[np.isin(scope.corpus.rows.subject[rows], [0, *scope.view.same_entities(key_of(about.key))])]
+    rows = np.flatnonzero(by_filing.take(scope.view.filing) & scope.mask)
+    subjects = 0, *scope.view.merged.same_entities(key_of(about.key))
+    kept: Array = rows[np.isin(scope.corpus.rows.subject[rows], subjects)]
     return kept

@@ -18,8 +18,8 @@ def key_of(text: str) -> int:
 
 def ranges(starts: Array, counts: Array) -> Array:
     """`counts[i]` successive numbers from each `starts[i]`, end to end."""
-    ends = np.cumsum(counts)
-    joined: Array = np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)
+    ends = counts.cumsum()
+    joined: Array = (starts - (ends - counts)).repeat(counts) + np.arange(ends[-1] if len(ends) else 0)
     return joined
 
 
@@ -32,25 +32,37 @@ def flagged(size: int, positions: Array) -> Array:
 
 def firsts(ordered: Array) -> Array:
     """A mask of where each run of equal items starts."""
-    mask = np.ones(len(ordered), bool)
-    mask[1:] = ordered[1:] != ordered[:-1]
+    mask = np.empty(len(ordered), bool)
+    mask[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=mask[1:])
     return mask
 
 
 def run_sums(lines: Array, starts: Array) -> Array:
     """The sum of each run of lines. `np.add.reduceat` takes several times as long over wide ones."""
-    sizes = np.diff(starts, append=len(lines))
-    sums: Array = lines[starts]
-    for step in range(1, sizes.max(initial=0)):
-        longer = np.flatnonzero(sizes > step)
-        sums[longer] += lines[starts[longer] + step]
-    return sums
+    sizes = np.concatenate([starts[1:], [len(lines)]]) - starts
+    order = (-sizes).argsort(kind="stable")  # The runs that go on past any step are then the first.
+    starts, longer = starts[order], len(starts) - np.bincount(sizes).cumsum()
+    sums = lines.take(starts, axis=0)
+    for step, count in enumerate(longer[1:-1].tolist(), 1):
+        sums[:count] += lines.take(starts[:count] + step, axis=0)
+    ordered: Array = sums.take(order.argsort(), axis=0)
+    return ordered
+
+
+def distinct(items: Array) -> Array:
+    """As `np.unique`, which takes three times as long over a few."""
+    ordered = np.sort(items)
+    kept: Array = ordered[firsts(ordered)]
+    return kept
 
 
 def best(scores: Array, count: int) -> Array:
     """The positions of the highest scores, highest first."""
-    chosen = np.argpartition(-scores, count)[:count] if len(scores) > 4 * count else np.arange(len(scores))
-    return chosen[np.argsort(-scores[chosen], kind="stable")[:count]]
+    if len(scores) <= 4 * count:
+        return (-scores).argsort(kind="stable")[:count]
+    chosen = (-scores).argpartition(count)[:count]
+    return chosen[(-scores[chosen]).argsort(kind="stable")]
 
 
 def extended(array: Array, length: int) -> Array:

@@ -86,7 +86,7 @@ class Corpus:
         self.fact_numbers, self.label_numbers, self.sitting_numbers = Postings(), Postings(), Postings()
         self.claims_by_sentence = Postings()
         self.dates: dict[int, Period | None] = {}  # the first in each sentence that a search has read for one
-        self._tagged: dict[frozenset[int], list[int]] = {}  # the filings with a tag, by its terms
+        self._tagged: dict[int, dict[frozenset[int], list[int]]] = {}  # filings, by a tag's least term and all of them
         self._filing_numbers: dict[Filing, int] = {}
 
     def rows_of(self, ids: Array) -> Array:
@@ -141,12 +141,12 @@ class Corpus:
 
     def tag_shares(self, asked: frozenset[int]) -> Array | None:
         """For each filing, the greatest share of some terms that one of its tags makes up. None, if no tag does."""
-        tags = sorted((tag for tag in self._tagged if tag and tag <= asked), key=len)
+        tags = sorted((tag for term in asked for tag in self._tagged.get(term, ()) if tag <= asked), key=len)
         if not tags:
             return None
         shares = np.zeros(len(self.filings), np.float32)
         for tag in tags:
-            shares[self._tagged[tag]] = len(tag) / len(asked)
+            shares[self._tagged[min(tag)][tag]] = len(tag) / len(asked)
         return shares
 
     def filings_that(self, test: Callable[[Filing, Catalog], bool], catalog: Catalog) -> Array:
@@ -180,8 +180,8 @@ class Corpus:
             part.restore({key.partition(".")[2]: array for key, array in arrays.items() if key.startswith(f"{name}.")})
 
     def _append(self, filing: Filing) -> None:
-        for tag in filing.details.tags:
-            self._tagged.setdefault(frozenset(terms.of_text(tag)), []).append(len(self.filings))
+        for tag in filter(None, map(frozenset, map(terms.of_text, filing.details.tags))):
+            self._tagged.setdefault(min(tag), {}).setdefault(tag, []).append(len(self.filings))
         self.filings.append(filing)
 
     def _parts(self) -> Iterator[tuple[str, Any]]:

@@ -7,6 +7,8 @@ import numpy as np
 from kgmem.core.periods import BEGINNING, FOREVER
 from kgmem.search.index.columns import Array, flagged, ranges
 from kgmem.search.index.corpus import NEVER, Corpus
+from kgmem.search.index.merged_facts import MergedFacts
+from kgmem.store.projection.catalog import Catalog
 
 
 class Lifetimes:
@@ -41,6 +43,7 @@ class Lifetimes:
 
         is_claim[claims[plain]] = False
         self.tangled, self.tangled_versions = np.flatnonzero(is_claim), numbers[~plain]
+        self._merged: MergedFacts | None = None
         self.marked = lru_cache(maxsize=2)(self._marked)
         self.sitting_lengths = lru_cache(maxsize=2)(self._sitting_lengths)
 
@@ -55,6 +58,11 @@ class Lifetimes:
         """When each row with a vector starts, or else was said."""
         rows = self.corpus.rows
         return np.where(rows.label < 0, FOREVER, np.where(rows.start == BEGINNING, rows.said, rows.start))
+
+    def merged(self, catalog: Catalog) -> MergedFacts:
+        if not self._merged or self._merged.catalog.merges is not catalog.merges:
+            self._merged = MergedFacts(self.corpus, catalog)
+        return self._merged
 
     def next_change(self, valid: int) -> int:
         """The first later instant at which something may begin or end. Only for the present is it looked for."""

@@ -24,8 +24,9 @@ class _Segment(NamedTuple):
 
     def places(self, keys: Array) -> tuple[Array, Array]:
         """Where each key's values start, and how many it has."""
-        at = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
-        return self.bounds[at], (self.bounds[at + 1] - self.bounds[at]) * (self.keys[at] == keys)
+        at = self.keys[:-1].searchsorted(keys)
+        starts = self.bounds[at]
+        return starts, (self.bounds[at + 1] - starts) * (self.keys[at] == keys)
 
     def joined(self, later: "_Segment") -> "_Segment":
         keys = np.sort(np.concatenate([self.keys, later.keys]), kind="stable")
@@ -56,20 +57,20 @@ class Postings:
         parts = []
         for keys, bounds, values in self._segments:
             at = keys.searchsorted(key)
-            if at < len(keys) and keys[at] == key:
-                parts.append(values[bounds[at] : bounds[at + 1]])
+            if at < len(keys) and keys.item(at) == key:
+                parts.append(values[bounds.item(at) : bounds.item(at + 1)])
         return parts[0] if len(parts) == 1 else np.concatenate([_NONE, *parts])
 
     def gather(self, keys: Array) -> Array:
         """The values of all the keys."""
         return np.concatenate([_NONE, *(part.values[ranges(*part.places(keys))] for part in self._segments)])
 
-    def items(self, keys: Array) -> tuple[Array, Array]:
-        """The values of all the keys, and for each the place of its key."""
+    def items(self, keys: Array, most: int) -> tuple[Array, Array]:
+        """The values of all the keys, and for each the place of its key. Only a key's first `most` are sure to come."""
         places, values = [_NONE], [_NONE]
         for segment in self._segments:
             starts, counts = segment.places(keys)
-            places.append(np.repeat(np.arange(len(keys)), counts))
+            places.append(np.arange(len(keys)).repeat(counts := np.minimum(counts, most)))
             values.append(segment.values[ranges(starts, counts)])
         return np.concatenate(places), np.concatenate(values)
 

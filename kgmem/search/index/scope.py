@@ -15,6 +15,7 @@ _SATURATION, _LENGTH_SHARE = 1.2, 0.5  # k1 and b of BM25
 # A term with more postings than this only scores rows that were found some other way, so a search stays as quick.
 _POSTINGS_READ = 3000
 _SAMPLED_ROWS, _SAMPLED_VECTORS = 2048, 256
+_UNEVEN = 8  # a term with so many times more rows than a rare one should have, visible or not, is not rare
 _REPEAT = 0.2  # what a term counts for again in the same unit, when candidates are chosen
 
 
@@ -35,7 +36,9 @@ class Scope:
     def note_vectors(self) -> None:
         """Look again at which of its texts have a vector."""
         vectors, repeats = self.corpus.vectors, self.view.lifetimes.repeats
-        wanted = self.mask.take(self.view.recorded(vectors.labels.row))
+        rows = self.view.recorded(vectors.labels.row)
+        # Where each row has a text of its own, as imported facts do, labels are rows.
+        wanted = self.mask[: len(rows)].copy() if len(rows) and rows[-1] == len(rows) - 1 else self.mask.take(rows)
         wanted[self.corpus.rows.label[self.shown(repeats)]] = True
         whole = vectors.count == len(vectors.labels)
         self.texts = Candidates(vectors, wanted if whole else wanted & (vectors.labels.scale[: len(wanted)] > 0))
@@ -74,8 +77,9 @@ class Scope:
 
     def rows_of_rare_terms(self, terms: Array, rare: int, most: int) -> Array:
         """The rows that hold a term which at most `rare` rows do, the rarest terms first."""
-        places, rows = self.corpus.rows_by_term.items(terms[~are_everyday(terms)])
-        shown = self.mask.take(rows)
+        common = _UNEVEN * rare * self.view.known // max(self.size, 1)
+        places, rows = self.corpus.rows_by_term.items(terms[~are_everyday(terms)], common + 1)
+        shown = self.mask.take(rows) & (np.bincount(places, rows < self.view.known) <= common)[places]
         places, rows = places[shown], rows[shown]
         counts = np.bincount(places)[places]
         kept = np.flatnonzero(counts <= rare)
@@ -84,8 +88,8 @@ class Scope:
 
     def sittings(self, rows: Array) -> Array:
         """The sitting of each row, or -1."""
-        turns = self.corpus.rows.turn[rows]
-        return np.where(turns >= 0, self.corpus.turns.sitting[turns], -1) if len(self.corpus.turns) else turns
+        turns = self.corpus.rows.turn.take(rows)
+        return np.where(turns >= 0, self.corpus.turns.sitting.take(turns), -1) if len(self.corpus.turns) else turns
 
     def rows_during(self, start: int, end: int) -> Array:
         """The rows with a vector that start, or else were said, in a period."""
@@ -158,9 +162,8 @@ class Keywords:
     def sitting_scores(self, sittings: Array) -> Array:
         """BM25 of whole sittings."""
         scope = self._scope
-        counts = np.zeros((len(self.terms), len(sittings)))
+        counts, size = np.zeros((len(self.terms), len(sittings))), len(scope.corpus.sittings) + 1
         for at, rows in enumerate(self._postings):
             if len(rows) <= _POSTINGS_READ:
-                seats = np.sort(scope.sittings(scope.shown(rows)))
-                counts[at] = seats.searchsorted(sittings, "right") - seats.searchsorted(sittings)
+                counts[at] = np.bincount(scope.sittings(scope.shown(rows)) + 1, minlength=size).take(sittings + 1)
         return np.asarray(self.weights @ self.saturated(counts, scope.sitting_lengths[sittings]))

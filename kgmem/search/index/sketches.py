@@ -45,9 +45,10 @@ class Sketches:
         # All vectors have much the same share of their centre, so that share of the query tells none apart.
         centre = self._centre
         heights = (query - centre * (query @ centre / max(centre @ centre, 1e-9))) @ self._planes
-        planes = np.argpartition(-np.abs(heights), _READ)[:_READ]
-        planes = planes[np.argsort(heights[planes])]
-        below = np.count_nonzero(heights[planes] < 0)
+        order = heights.argsort()
+        # Those that it is farthest below are taken for as long as they beat the last of the others.
+        below = np.count_nonzero(-heights[order[:_READ]] > heights[order[-_READ:]])
+        planes = np.concatenate([order[:below], order[_PLANES - _READ + below :]])
 
         words = np.flatnonzero(allowed)
         if not (is_sparse := len(words) * _SPARSE < words[-1] - words[0]):
@@ -59,7 +60,7 @@ class Sketches:
             np.invert(agree[:below], out=agree[:below])
             digits.append(_sums(agree))
         places = _highest(np.hstack(digits), allowed[words], count)
-        labels: Array = words[places // 64] * 64 + places % 64
+        labels: Array = words[places >> 6] * 64 + (places & 63)
         return labels
 
     def dump(self) -> Arrays:
@@ -111,4 +112,7 @@ def _highest(digits: Array, allowed: Array, count: int) -> Array:
 
 
 def _places(words: Array) -> Array:
-    return np.flatnonzero(np.unpackbits(words.view(np.uint8)).view(bool))
+    held = words.nonzero()[0]
+    bits = np.unpackbits(words[held].view(np.uint8)).view(bool).nonzero()[0]
+    places: Array = held[bits >> 6] * 64 + (bits & 63)
+    return places

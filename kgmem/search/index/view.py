@@ -5,8 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kgmem.core.periods import BEGINNING, Clocks
-from kgmem.search.index.columns import Array, flagged, key_of
-from kgmem.search.index.corpus import fact_keys
+from kgmem.search.index.columns import Array, flagged
 from kgmem.search.index.lifetimes import Lifetimes
 from kgmem.store.projection.catalog import Catalog
 
@@ -23,9 +22,8 @@ class View:
         tx = np.int32(clocks.tx)
         self.known = int(corpus.rows.tx.searchsorted(tx, "right"))
         self.filing, self.confidence = lifetimes.marked(int(corpus.marks.tx.searchsorted(tx, "right")))
-        self.names = {name.key: name for merge in catalog.merges.values() for name in (merge.alias, merge.into)}
-        self._merged_keys = {key_of(key): key for key in self.names}
-        self.fact = self._merged()
+        self.merged = lifetimes.merged(catalog)
+        self.names, self.fact = self.merged.names, self.merged.fact
         # Speakers are numbered as they first come.
         self._speakers = corpus.filed.speaker[: corpus.filed.tx.searchsorted(tx, "right")].max(initial=-1) + 1
 
@@ -47,6 +45,11 @@ class View:
         shown = self._begun()
         shown[self._tangled(ended=True)] = True
         return shown
+
+    def were_said(self, first: int, end: int) -> Array:
+        """`ever`, of some successive sentences alone."""
+        said: Array = (self.lifetimes.since[first:end] <= self.valid) & (first < self.known)
+        return said
 
     @cached_property
     def unretracted(self) -> Array:
@@ -99,18 +102,14 @@ class View:
             *zip(endings.row[ended].tolist(), endings.by[ended].tolist(), strict=True),
         ]
 
-    def same_entities(self, key: int) -> list[int]:
-        """The keys of an entity and of all that are merged with it. The first stands for them."""
-        return list(map(key_of, self.catalog.group(self._merged_keys[key]))) if key in self._merged_keys else [key]
-
     def rows_about(self, entity: int) -> Array:
         """The claims that have an entity, under any of its names, as subject or value."""
-        lists = [self.corpus.rows_by_entity.get(key) for key in self.same_entities(entity)]
+        lists = [self.corpus.rows_by_entity.get(key) for key in self.merged.same_entities(entity)]
         return self.recorded(lists[0] if len(lists) == 1 else np.unique(np.concatenate(lists)))
 
     def version_of(self, row: int, ended: bool = True) -> int:
         """The version that a visible claim stands for or repeats. Without `ended`, one that holds."""
-        versions, same = self.corpus.versions, self._versions_saying(row)
+        versions, same = self.corpus.versions, self.merged.versions_saying(row)
         if len(same) > 1:
             same = same[self.holds(same, ended)]
         if len(same) == 1:
@@ -162,33 +161,3 @@ class View:
         claims = claims[flagged(len(rows), self.fact[standing])[self.fact[claims]]]
         heard = np.minimum(rows.said[claims], rows.start[claims]) <= self.valid
         return np.append(standing, claims[heard & (self.tx < rows.retracted[claims])])
-
-    def _versions_saying(self, row: int) -> Array:
-        """The versions, believed or not, of the fact that a claim states."""
-        by_fact = self.corpus.versions_by_fact
-        renamed = self._renamed[self.fact[self._renamed] == self.fact[row]] if self.names else ()
-        return (
-            by_fact.gather(np.unique(self.corpus.rows.fact[renamed])) if len(renamed) else by_fact.get(self.fact[row])
-        )
-
-    @cached_property
-    def _renamed(self) -> Array:
-        """The claims about entities that are merged."""
-        return np.unique(self.corpus.rows_by_entity.gather(np.array(list(self._merged_keys))))
-
-    def _merged(self) -> Array:
-        """Each row's fact, with the triples that merges make the same under one number."""
-        rows = self.corpus.rows
-        if not self.names:
-            return rows.fact
-        roots = {number: key_of(self.catalog.root(key)) for number, key in self._merged_keys.items()}
-        touched = self._renamed
-        subjects, values = (
-            np.array([roots.get(key, key) for key in column[touched].tolist()], np.int64)
-            for column in (rows.subject, rows.value)
-        )
-        keys = fact_keys(subjects, rows.predicate[touched], values)
-        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-        facts = rows.fact.copy()
-        facts[touched] = rows.fact[touched[first]][group]
-        return facts

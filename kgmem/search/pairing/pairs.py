@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmem.search.index import terms
-from kgmem.search.index.columns import Array, best, firsts, ranges
+from kgmem.search.index.columns import Array, best, distinct, firsts, ranges
 from kgmem.search.index.corpus import FACT
 from kgmem.search.index.scope import Scope
 from kgmem.search.pairing.remarks import Remarks
@@ -57,7 +57,7 @@ class Pairing:
 
         Pairs that are to be `judged` need less to show, since a stray one costs only a look.
         """
-        heads = np.unique(np.concatenate([np.zeros(0, np.int64), *memories]))
+        heads = distinct(np.concatenate([np.zeros(0, np.int64), *memories]))
         words = self._words(heads, topic, judged) if len(heads) else {}
         return [self._chosen([word for head in own.tolist() for word in words.get(head, ())]) for own in memories]
 
@@ -93,7 +93,7 @@ class Pairing:
         """The remarks of those rows in which a person tells something."""
         table = self._corpus.rows
         rows = rows[(table.traits[rows] & terms.TELLS > 0) & (table.sentence[rows] < 0)]
-        return np.unique(table.remark[rows[~self._corpus.filed.machine[self.scope.view.filing[rows]]]])
+        return distinct(table.remark[rows[~self._corpus.filed.machine[self.scope.view.filing[rows]]]])
 
     def _words(self, heads: Array, topic: Topic | None, judged: bool) -> dict[int, list[Word]]:
         own, pool = self._compared(heads, topic)
@@ -119,7 +119,7 @@ class Pairing:
 
         if not len(at):
             return {}
-        places = np.unique(to)
+        places = distinct(to)
         of_earlier, of_later = likeness[at], pool.take(places).likeness(pool)[places.searchsorted(to)]
         others = (pool.owner != own.owner[at, None]) & (pool.owner != pool.owner[to, None])
         margins -= np.maximum(_rival(of_later, of_earlier, others), _RIVAL_LEAST + unmet)
@@ -159,7 +159,7 @@ class Pairing:
             rows, corpus = self._corpus.rows, self._corpus
             sentences = ranges(heads, rows.remark.searchsorted(heads.astype(np.int32), "right") - heads)
             sentences = sentences[self.visible[sentences]]
-            keys = np.unique(corpus.terms.key[ranges(rows.terms[sentences], rows.length[sentences])])
+            keys = distinct(corpus.terms.key[ranges(rows.terms[sentences], rows.length[sentences])])
             found = [heads, self.scope.rows_of_rare_terms(keys, _RARE, _LED_TO * len(heads))]
             if topic:
                 found.append(topic.found)

@@ -38,6 +38,9 @@ def signals(matcher: Matcher, matches: Matches) -> dict[str, dict[str, Array]]:
     def or_own(values: Array, own: Array) -> Array:
         return np.where(seated, values, own)
 
+    around = np.array([turns, before, _step(table.before, before), _step(table.after, turns)])
+    message, *others = _highest(strength, turns, around)
+    one_before, two_before, after = or_own(np.array(others), _ALONE * strength)
     return {
         "session": {
             "meaning": or_own(_highest(matches.sentence, sittings, sittings), matches.sentence),
@@ -45,11 +48,11 @@ def signals(matcher: Matcher, matches: Matches) -> dict[str, dict[str, Array]]:
             "keywords": or_own(3 * matcher.keywords.sitting_scores(sittings), matches.keywords),
         },
         "neighbours": {
-            "message": or_own(_highest(strength, turns, turns), strength),
-            "before": or_own(_highest(strength, turns, before), _ALONE * strength),
+            "message": or_own(message, strength),
+            "before": one_before,
             "asked": _highest(matches.asked, turns, before),
-            "two_before": or_own(_highest(strength, turns, _step(table.before, before)), _ALONE * strength),
-            "after": or_own(_highest(strength, turns, _step(table.after, turns)), _ALONE * strength),
+            "two_before": two_before,
+            "after": after,
         },
         "form": {"opening": (before < 0) * 1.0},
     }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,7 @@ _USUAL_COSINE, _USUAL_SPREAD, _USUAL_WORTH = 0.05, 0.09, 20
 _NAME_WORTH = 0.25  # about what a fact's cosine gains from the name alone, which a voiced sentence goes without
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Matches:
     """A column for each measure, a line for each unit. Meaning is in standard deviations above an ordinary text."""
 
@@ -32,7 +33,7 @@ class Matches:
     length: Array
     traits: Array
 
-    @property
+    @cached_property
     def strength(self) -> Array:
         strength: Array = np.maximum(self.sentence, 0) + self.keywords
         return strength

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
@@ -31,12 +31,12 @@ class Weights:
     without: Collection[str] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Ranking:
     matches: Matches
     parts: dict[str, Array]  # what each adds to the score of each match
 
-    @property
+    @cached_property
     def scores(self) -> Array:
         return np.asarray(sum(self.parts.values()))
 
@@ -66,8 +66,8 @@ def rank(
     units = set(np.concatenate([matcher.candidates(depth), *(m.candidates(depth // 4) for m in of_parts)]).tolist())
     tags = None if "tags" in without else scope.corpus.tag_shares(frozenset(question.terms))
     if tags is not None:
-        tagged = np.flatnonzero((tags > 0)[scope.view.filing] & scope.mask)
-        units.update(scope.corpus.rows.unit[tagged[-depth:]].tolist())
+        tagged = np.flatnonzero((tags > 0).take(scope.view.filing) & scope.mask)[-depth:]
+        units.update(scope.corpus.rows.unit[tagged].tolist())
     if not units:
         return None
     matches = matcher.measure(np.array(sorted(units), np.int32))
@@ -84,7 +84,7 @@ def rank(
     if tags is not None:
         found["tags"] = {"share": tags[scope.view.filing[matches.units]]}
     parts = {
-        part: np.asarray(sum(share * signal_weights()[part][name] * values for name, values in signals.items()))
+        part: np.dot([share * signal_weights()[part][name] for name in signals], list(signals.values()))
         for part, signals in found.items()
         if signals and part not in without
     }
