@@ -16,6 +16,7 @@ from kgmem.providers.hub import model_file
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 TOKENS = 256
+CORES = min(8, os.cpu_count() or 1)  # that it uses
 _LOADING = threading.Lock()
 
 
@@ -37,7 +38,7 @@ class MiniLM:
 
         if len(texts) < 2:
             return np.array([one(text) for text in texts], np.float32)
-        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(CORES) as pool:
             return np.array(list(pool.map(one, texts)), np.float32)
 
 

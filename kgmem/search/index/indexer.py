@@ -24,7 +24,6 @@ from kgmem.store.projection.connection import Connection
 
 _EMBEDDED_AT_ONCE = 1024  # what an interruption can lose
 _LINKED_AT_ONCE = 500
-_WORTH_A_THREAD = 16  # texts
 _WORTH_SAVING = 2000  # rows and vectors; fewer are quicker read from the log
 _REST = 30.0  # seconds for which a model that failed is left alone
 
@@ -76,7 +75,7 @@ class Indexer:
 
     def start_on(self, texts: Sequence[str]) -> None:
         """Begin to embed texts that are about to be written, if the model is one that may work on a thread of ours."""
-        if not isinstance(self.embedder, MiniLM) or self._failure or len(texts) < _WORTH_A_THREAD:
+        if not isinstance(self.embedder, MiniLM) or self._failure or not texts:
             return
         with self.lock:
             labels = self.corpus.label_numbers.first(np.array([key_of(text) for text in texts], np.int64))
@@ -84,10 +83,10 @@ class Indexer:
                 new = [text for text, label in zip(texts, labels.tolist(), strict=True) if label < 0]
                 self._head_start = HeadStart(partial(unit_vectors, self.embedder), new)
 
-    def finish_head_start(self) -> dict[str, Array]:
+    def finish_head_start(self, wanted: Sequence[str] = ()) -> dict[str, Array]:
         with self.lock:
             started, self._head_start = self._head_start, None
-        return started.finish() if started else {}
+        return started.finish(wanted) if started else {}
 
     def forgive(self) -> None:
         """Let a model that has just failed try again."""
@@ -95,12 +94,13 @@ class Indexer:
 
     def fill(self, corpus: Corpus, labels: Array, progress: Progress | None = None) -> None:
         """Embed and store the texts of some labels. It stops if the corpus is given up meanwhile."""
-        table, early = corpus.vectors.labels, self.finish_head_start()
+        table, early = corpus.vectors.labels, {} if len(labels) else self.finish_head_start()
         for done in range(0, len(labels), _EMBEDDED_AT_ONCE):
             with self.lock:
                 batch = labels[done : done + _EMBEDDED_AT_ONCE]
                 batch = batch[table.scale[batch] == 0]
                 texts = [corpus.texts[row].strip() for row in table.row[batch]]
+            early |= self.finish_head_start(texts)
             rest = [text for text in texts if text not in early]
             late = dict(zip(rest, self.embed(rest), strict=True)) if rest else {}
             made = np.array([late[text] if text in late else early[text] for text in texts], np.float16)

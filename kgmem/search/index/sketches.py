@@ -7,6 +7,7 @@ a fiftieth of the matrix. Unlike a graph's, its result does not depend on what e
 import numpy as np
 
 from kgmem.search.index.columns import Array, Arrays
+from kgmem.search.index.products import dots
 
 _PLANES = 384
 _READ = 127  # planes; one less than a power of two, for `_sums`
@@ -37,7 +38,7 @@ class Sketches:
         if (lacking := words[-1] + 1 - self._bits.shape[1]) > 0:
             self._bits = np.pad(self._bits, ((0, 0), (0, lacking + words[-1] // 8)))
         sides = np.unpackbits(self._bits.take(words, axis=1).view(np.uint8), axis=1)
-        sides[:, places * 64 + labels % 64] = ((vectors - self._centre) @ self._planes > 0).T
+        sides[:, places * 64 + labels % 64] = dots(self._planes.T, vectors - self._centre) > 0
         self._bits[:, words] = np.packbits(sides, axis=1).view(np.uint64)
 
     def likest(self, query: Array, allowed: Array, count: int) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from kgmem.search.index import graph
 from kgmem.search.index.array_file import checksum
 from kgmem.search.index.columns import Array, Arrays, Table, extended
+from kgmem.search.index.products import dots
 from kgmem.search.index.sketches import Sketches
 
 SKETCHED_FROM = 1500  # vectors; fewer are quicker compared in full
@@ -71,10 +72,12 @@ class Vectors:
 
     def cosines(self, query: Array, labels: Array) -> Array:
         """Of labels that have a vector."""
-        dots = np.empty(len(labels), np.float32)
+        found = np.empty(len(labels), np.float32)
         for at in range(0, len(labels), _CHUNK):
-            dots[at : at + _CHUNK] = self._matrix.take(labels[at : at + _CHUNK], axis=0).astype(np.float32) @ query
-        scaled: Array = dots * self.labels.scale.take(labels)
+            found[at : at + _CHUNK] = dots(
+                self._matrix.take(labels[at : at + _CHUNK], axis=0).astype(np.float32), query
+            )
+        scaled: Array = found * self.labels.scale.take(labels)
         return scaled
 
     def wanted_graph(self) -> graph.Graph | None:

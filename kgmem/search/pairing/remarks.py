@@ -7,6 +7,7 @@ import numpy as np
 from kgmem.search.index import terms
 from kgmem.search.index.columns import Array, firsts, ranges, run_sums
 from kgmem.search.index.corpus import Corpus
+from kgmem.search.index.products import dots
 
 _TERM_WORTH = 1.1  # of shared terms, beside the cosine
 _QUESTION_WORTH = 0.5  # of a sentence that only asks
@@ -94,13 +95,13 @@ class Remarks:
         weights = self.usual.rarity(keys)
         met, counts = self._holding(keys)
         shared = np.bincount(self.holders[met], np.repeat(weights, counts) * self.weights[met], len(self))
-        meaning = self.vectors @ vector if vector is not None and self.vectors.size else 0
+        meaning = dots(self.vectors, vector) if vector is not None and self.vectors.size else 0
         return np.asarray(meaning + _TERM_WORTH * shared / max(float(np.linalg.norm(weights)), 1e-9), np.float32)
 
     def likeness(self, others: "Remarks") -> Array:
         """A line for each of these, a column for each of the others; 0 where the two cannot be on one matter."""
         met, counts = others._holding(self.keys)
-        likeness: Array = self.vectors @ others.vectors.T
+        likeness = dots(self.vectors, others.vectors)
         cells = np.repeat(self.holders * len(others), counts) + others.holders[met]
         shared = np.repeat(_TERM_WORTH * self.weights, counts) * others.weights[met]
         np.add.at(likeness.reshape(-1), cells, shared.astype(np.float32))

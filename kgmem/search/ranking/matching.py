@@ -9,6 +9,7 @@ import numpy as np
 
 from kgmem.search.index import terms
 from kgmem.search.index.columns import Array, run_sums
+from kgmem.search.index.products import dots
 from kgmem.search.index.scope import Keywords, Scope
 
 # What an unrelated text is taken to score, worth this many texts, until a collection is large enough to tell.
@@ -59,7 +60,7 @@ class Matcher:
         self._exact = np.array([term in identifiers for term in self.keywords.terms]) / max(len(set(identifiers)), 1)
         self._mean, self._spread = _USUAL_COSINE, _USUAL_SPREAD
         if self.vector is not None:
-            sample = scope.ordinary @ (self.vector if voice is None else voice)
+            sample = dots(scope.ordinary, self.vector if voice is None else voice)
             count = len(sample) + _USUAL_WORTH
             self._mean = (float(sample.sum()) + _USUAL_WORTH * _USUAL_COSINE) / count
             deviations = sample - sample.sum() / max(len(sample), 1)
@@ -118,10 +119,10 @@ class Matcher:
         if query is None:
             return np.full(len(rows), np.nan), np.full(len(starts), np.nan)
         vectors, held = self.scope.corpus.vectors.of_rows(self.scope.corpus.rows.label[rows])
-        cosines = np.where(held, vectors @ query, np.nan)
+        cosines = np.where(held, dots(vectors, query), np.nan)
         if len(starts) == len(rows):
             return cosines, cosines
         vectors *= np.sqrt(self.scope.corpus.rows.length[rows] + 1, dtype=np.float32)[:, None]
         sums = run_sums(vectors, starts)
         norms = np.sqrt(np.einsum("ij,ij->i", sums, sums))
-        return cosines, np.where(norms > 0, sums @ query / np.maximum(norms, 1e-9), np.nan)
+        return cosines, np.where(norms > 0, dots(sums, query) / np.maximum(norms, 1e-9), np.nan)
