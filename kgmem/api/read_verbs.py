@@ -17,6 +17,7 @@ from kgmem.reads.memories import ListFilters
 from kgmem.reads.primer import MOST_TOKENS
 from kgmem.reads.stats import Stats
 from kgmem.search.hits import Hits, Recall, SearchOptions
+from kgmem.store.projection.connection import Connection
 
 if TYPE_CHECKING:
     from kgmem.providers.embedders import Embedder
@@ -35,10 +36,8 @@ class Reader(ABC):
 
     def at(self, as_of: Time | None = None, known_at: Known = None) -> Snapshot:
         """An unchanging view. `known_at` is a time, or a transaction as its number or as "tx:40"."""
-        parts = self._parts
-        with parts.database.reading() as db:
-            clocks = clocks_at(db, parts.ledger.now(db), as_of, known_at)
-        return Snapshot(parts.database, clocks, parts.searcher, self._read)
+        with self._parts.database.reading() as db:
+            return self._snapshot(db, as_of, known_at)
 
     def reembed(self, embedder: "str | Embedder | None" = None, *, progress: Progress | None = None) -> int:
         """Embed whatever has no vector yet or, given another embedder, move the collection to it."""
@@ -86,8 +85,8 @@ class Reader(ABC):
         self, name: str | Value, predicate: str | None = None, *, as_of: Time | None = None, known_at: Known = None
     ) -> Result:
         """An entity's timeline, oldest first."""
-        with self._asking(as_of, known_at) as snapshot:
-            return snapshot.history(name, predicate)
+        with self._parts.database.reading() as db:  # It is so quick that taking the tables twice would show.
+            return self._snapshot(db, as_of, known_at).history(name, predicate)
 
     def profile(self, name: str | Value, *, as_of: Time | None = None, known_at: Known = None) -> Result:
         """What holds of an entity, by topic."""
@@ -168,6 +167,12 @@ class Reader(ABC):
         """Counts by kind, category and status, the size on disk, and the files that most memories are tied to."""
         with self._asking(as_of, known_at) as snapshot:
             return snapshot.stats()
+
+    def _snapshot(self, db: Connection, as_of: Time | None, known_at: Known) -> Snapshot:
+        parts = self._parts
+        return Snapshot(
+            parts.database, clocks_at(db, parts.ledger.now(db), as_of, known_at), parts.searcher, self._read
+        )
 
     @contextmanager
     def _asking(self, as_of: Time | None, known_at: Known) -> Iterator[Snapshot]:

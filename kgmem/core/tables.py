@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import repeat
 from typing import Any, Literal
 
 from kgmem.core.periods import Clocks, datetime_of
@@ -11,6 +13,8 @@ from kgmem.core.values import plain
 # A `value` cell is a Value, and a `time` cell an instant. An `other` cell is carried along and compares as text.
 Kind = Literal["value", "time", "number", "text", "boolean", "other"]
 Columns = dict[str, Kind]
+
+_MANY = 50  # rows, among which times recur
 
 
 @dataclass
@@ -30,12 +34,12 @@ class Table:
 
     def result(self, clocks: Clocks, statement: str) -> Result:
         names = [name for name in self.columns if name not in self.hidden]
-        rows = [dict(zip(names, row, strict=False)) for row in self.rows]
+        rows = list(map(dict, map(zip, repeat(names), self.rows)))
+        moment = datetime_of if len(rows) < _MANY else cache(datetime_of)
         for name in names:
             if (kind := self.columns[name]) == "time":
-                moments = {instant: datetime_of(instant) for instant in {row[name] for row in rows}}
                 for row in rows:
-                    row[name] = moments[row[name]]
+                    row[name] = moment(row[name])
             elif kind == "value":
                 for row in rows:
                     row[name] = (cell := row[name]) and plain(cell.key, cell.text)

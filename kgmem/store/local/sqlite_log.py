@@ -27,10 +27,13 @@ class SqliteLog:
         self._reader, self._writer = log_file.Line(files), log_file.Line(files)
         self._lock = TurnLock(files)
         self._may_scrub = True
+        self._last_look: tuple[object, tuple[Tip, bool]] = None, (Tip(), False)
         self._settled = False  # whether the files of an older format, or of a backup, are known to be gone
 
     def tip(self) -> Tip:
-        tip, unscrubbed = _tip_of(self._rows(_TIP))
+        with self._reader.taken() as db:
+            known = self._look_at(db) if db else None
+        tip, unscrubbed = known or _tip_of(self._rows(_TIP))
         if unscrubbed and self._may_scrub and not self.is_locked():  # An erasure was cut short.
             self._may_scrub = False
             with suppress(StoreError):
@@ -103,7 +106,7 @@ class SqliteLog:
     def add_vectors(self, model: str, vectors: Sequence[Vector], seen: Tip) -> None:
         if not self.tip().exists:
             return
-        with self._changing() as db:
+        with self._changing(durable=False) as db:  # What a power cut loses is embedded again.
             if _tip(db).lineage == seen.lineage:
                 log_file.insert_vectors(db, model, vectors)
 
@@ -136,6 +139,13 @@ class SqliteLog:
         self._reader.close()
         self._writer.close()
 
+    def _look_at(self, db: sqlite3.Connection) -> tuple[Tip, bool]:
+        """A connection's `data_version` changes whenever another commits, and is the quicker to ask for."""
+        version = db, db.execute("PRAGMA data_version").fetchall()
+        if self._last_look[0] != version:
+            self._last_look = version, _tip_of(db.execute(_TIP).fetchall())
+        return self._last_look[1]
+
     def _rows(self, sql: str, *parameters: object) -> list[Any]:
         with self._reader.taken() as db:
             if db:
@@ -159,12 +169,13 @@ class SqliteLog:
         return False
 
     @contextmanager
-    def _changing(self) -> Iterator[sqlite3.Connection]:
+    def _changing(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
         self._files.refuse_if_read_only()
         with self._writer.taken() as db:
             if not db:
                 raise moved()
             try:
+                db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 db.execute("BEGIN IMMEDIATE")
                 yield db
                 db.commit()
@@ -179,6 +190,7 @@ class SqliteLog:
         with self._writer.taken() as db:
             if db:
                 self._files.path(".damaged").unlink(missing_ok=True)
+                db.execute("PRAGMA synchronous = FULL")
                 db.execute("VACUUM")
                 if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                     raise StoreError(f"Another program is reading {self._files.path()}. Close it.")

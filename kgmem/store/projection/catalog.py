@@ -92,13 +92,13 @@ class Shelf:
 def catalog_at(db: Connection, tx: int | None = None) -> Catalog:
     """The catalog as of a transaction, by default the last."""
     shelf = db.kept(Shelf)
-    last_id = log_copy.head(db).last_id
+    last_id = (last := log_copy.head(db)).last_id
     if shelf.last_id < last_id:
         records = log_copy.select(db, f"id > {shelf.last_id} AND kind IN ('declaration', 'merge')")
         merges = [*shelf.latest.merges, *(record.id for record in records if isinstance(record, Merge))]
         records += (record for record in log_copy.about(db, "retraction", merges) if record.id > shelf.last_id)
         shelf.add(sorted(records, key=attrgetter("id")), last_id)
-    count = len(shelf.records) if tx is None else bisect_right(shelf.records, tx, key=attrgetter("tx"))
+    count = len(shelf.records) if tx is None or tx >= last.tx else bisect_right(shelf.records, tx, key=attrgetter("tx"))
     if count == len(shelf.records):
         return shelf.latest
     if shelf.earlier[0] != count:

@@ -20,7 +20,7 @@ class _Endings:
 def logged(db: Connection, ids: Iterable[int], tx: int = FOREVER) -> list[tuple[int, Supersession]]:
     """Each supersession of any of some claims and sentences, retracted or not, after the id that it ends."""
     by_ended = _caught_up(db).by_ended if (wanted := list(ids)) else {}
-    return [(id, own) for id in wanted for own in by_ended.get(id, ()) if own.tx <= tx]
+    return [(id, own) for id in wanted for own in by_ended.get(id, ()) if own.tx <= tx] if by_ended else []
 
 
 def told_by(db: Connection, id: int) -> list[Supersession]:

@@ -20,6 +20,7 @@ _RECORDS_AT_ONCE = 125_000
 _LOOK_UPS_AFTER_A_WRITE = 8
 _LONGEST_TEXT = 20_000  # characters; past that DuckDB is the quicker
 _MOST_WRITTEN = 0.2  # the share of the subjects that may be written before the texts are given up
+_decode = json.JSONDecoder().raw_decode
 
 # A subject's text has a line for each slot: the predicate in hex, a tab, and the slot as JSON.
 _TEXTS = f"""
@@ -56,12 +57,11 @@ class _Texts:
             return None
         found = []
         for line in lines:
-            (name, who), *rows = json.loads(line.partition("\t")[2])
+            (name, who), *rows = _decode(line, line.index("\t") + 1)[0]
             for value, value_name, disputed, start, end, *middle, tx_from, tx_to in rows:
                 if tx_from <= tx and (tx_to is None or tx_to > tx):
-                    period = start, FOREVER if end is None else end
-                    cells = subject, name, value, who, value_name, disputed == 1, *period, *middle
-                    found.append(Held._make((*cells, tx_from, tx_to or FOREVER)))
+                    cells = subject, name, value, who, value_name, disputed == 1, start, FOREVER if end is None else end
+                    found.append(Held._make((*cells, *middle, tx_from, tx_to or FOREVER)))
         return found
 
 
