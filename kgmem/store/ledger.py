@@ -133,16 +133,16 @@ class Batch:
         if self._ahead and is_last and _are_plain(records):
             recorded = max(recorded, self._ledger.clock()) if self._ledger.is_live and not chosen else recorded
             head = self._ledger.database.append_ahead(self._ahead.tip, self._entry(records, recorded, chosen), records)
-            return Committed(head, records, partial(self._ledger.opened_by, head.tx))
+            return Committed(log_copy.Logged(head, []), records, partial(self._ledger.opened_by, head.tx))
         assert isinstance(self.db, Writer)
         last, projector = self.head, self.projector
         self._name_displaced(records)
         logged = log_copy.append(self.db, entry := self._entry(records, recorded, chosen), records)
         catalog.note(self.db, records)
-        committed = Committed(logged.head, records, projector.apply(entry.tx, records).copy)
+        committed = Committed(logged, records, projector.apply(entry.tx, records).copy)
         projector.trim()
         is_now = self._ledger.is_live and not chosen and entry.recorded > last.recorded
-        self.db.kept(Outbox).add(committed, logged, self._ledger.clock if is_now else None)
+        self.db.kept(Outbox).add(logged, self._ledger.clock if is_now else None)
         return committed
 
     def _entry(self, records: list[Record], recorded: int, chosen: bool) -> log_copy.Head:

@@ -16,16 +16,21 @@ _SLOW = 0.02  # seconds
 
 @dataclass
 class Committed:
-    head: Head  # final once the write has ended
+    logged: Logged
     records: list[Record]
     edges: Callable[[], list[Edge]]  # those that it opened
+
+    @property
+    def head(self) -> Head:
+        """It is final once the write has ended."""
+        return self.logged.head
 
 
 class Outbox:
     def __init__(self) -> None:
         self._began, self._before, self.is_anew = 0.0, NO_HEAD, False
         self._starter: list[Sealed] = []  # the records of transaction 0, until the collection is made
-        self._entries: list[tuple[Committed, Logged]] = []
+        self._entries: list[Logged] = []
         self._clock: Callable[[], int] | None = None
 
     def begin(self, db: Connection) -> None:
@@ -33,11 +38,11 @@ class Outbox:
         self._starter = [] if db.tip.exists else list(log_copy.sealed(db))
         self._entries, self._clock = [], None
 
-    def add(self, committed: Committed, logged: Logged, clock: Callable[[], int] | None) -> None:
+    def add(self, logged: Logged, clock: Callable[[], int] | None) -> None:
         """With a clock, the transaction is recorded now, and not at a time that was chosen for it."""
         if not self._entries:
             self._clock = clock
-        self._entries.append((committed, logged))
+        self._entries.append(logged)
         self._clock = self._clock and clock
 
     def replace_all(self) -> None:
@@ -54,26 +59,26 @@ class Outbox:
             heads = log_copy.transactions(db)
             log.append(log_copy.sealed(db), heads, expected, anew=True)
             return Tip(heads[-1], heads[0].hash)
-        log.append(self._records(db), self._heads(db), expected)
+        log.append(self._records(), self._heads(db), expected)
         self._entries, self._starter = [], []
         return db.tip._replace(head=log_copy.head(db), origin=db.tip.origin or self._before.hash)
 
-    def _records(self, db: Connection) -> Iterator[Sealed]:
+    def _records(self) -> Iterator[Sealed]:
         yield from self._starter
-        for _, (head, digests, sealed) in self._entries:
-            yield from sealed or log_copy.sealed(db, head.last_id - len(digests), head.last_id)
+        for logged in self._entries:
+            yield from logged.sealed()
 
     def _heads(self, db: Connection) -> Iterator[Head]:
         if db.tip.head == NO_HEAD:
             yield self._before
         if self._clock and time.monotonic() - self._began > _SLOW:
             self._restamp(db, self._clock())
-        yield from (committed.head for committed, _ in self._entries)
+        yield from (logged.head for logged in self._entries)
 
     def _restamp(self, db: Connection, now: int) -> None:
         """Readers went on during a slow write. For their answers to stand, it is recorded after they were given."""
         previous = self._before
-        for committed, logged in self._entries:
-            head = committed.head._replace(recorded=max(committed.head.recorded, now, previous.recorded + 1), clock=now)
-            previous = committed.head = chain.linked(previous, head, logged.digests)
-        log_copy.restamp(db, [committed.head for committed, _ in self._entries])
+        for logged in self._entries:
+            head = logged.head._replace(recorded=max(logged.head.recorded, now, previous.recorded + 1), clock=now)
+            previous = logged.head = chain.linked(previous, head, (record[5] for record in logged.sealed()))
+        log_copy.restamp(db, [logged.head for logged in self._entries])

@@ -127,5 +127,5 @@ def _seal(db: Connection, old: str, entry: Head, targets: list[int], because: st
         Erasure(id=id, tx=entry.tx, targets=tuple(part), because=because, remains=digest)
         for id, part in enumerate(parts, entry.last_id + 1)
     ]
-    head = log_copy.append(db, entry._replace(last_id=receipts[-1].id), receipts).head
-    return list(log_copy.sealed(db, entry.last_id, head.last_id)), head
+    logged = log_copy.append(db, entry._replace(last_id=receipts[-1].id), receipts)
+    return list(logged.sealed()), logged.head

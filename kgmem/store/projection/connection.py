@@ -214,6 +214,8 @@ class Connection:
         self.native.register("queued", arrays)
         self.native.execute(f"INSERT INTO {table} FROM queued")
         self.native.unregister("queued")
+        for array in arrays.values():  # DuckDB holds on to them until its transaction ends.
+            array.fill(0)
 
 
 def unnested(kind: str) -> str:

@@ -1,7 +1,7 @@
 """The projection's copy of the log, which SQL can read."""
 
+import marshal
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from kgmem.core.periods import FOREVER
 from kgmem.core.records import Record
@@ -58,22 +58,27 @@ def row_of(record: Record, body: str, salt: str | None, digest: str) -> Row:
     return record.id, record.tx, codec.kind_of(record), body, salt, digest, *codec.lookups(record)
 
 
-class Logged(NamedTuple):
-    head: Head
-    digests: list[str]
-    sealed: list[Sealed] | None  # None if there are many, which are better read back than held twice
+class Logged:
+    """A transaction on its way to the log. Its records are packed, since an import holds all of them until it ends."""
+
+    def __init__(self, head: Head, pages: list[bytes]) -> None:
+        self.head, self._pages = head, pages
+
+    def sealed(self) -> Iterator[Sealed]:
+        return (record for page in self._pages for record in marshal.loads(page))
 
 
 def append(db: Connection, entry: Head, records: Sequence[Record]) -> Logged:
     """Seal and copy in a transaction, whose hash is still to be filled in, and its records."""
-    previous, digests = head(db), list[str]()
+    previous, digests, pages = head(db), list[str](), []
     for first in range(0, len(records), PAGE):
         sealed = chain.seal(page := records[first : first + PAGE])
         db.insert("log", (row + codec.lookups(record) for row, record in zip(sealed, page, strict=True)))
         digests += (row[5] for row in sealed)
+        pages.append(marshal.dumps(sealed))
     db.head = chain.linked(previous, entry, digests)
     db.insert("transactions", [db.head])
-    return Logged(db.head, digests, sealed if len(records) <= PAGE else None)
+    return Logged(db.head, pages)
 
 
 def restamp(db: Connection, heads: list[Head]) -> None:
@@ -87,12 +92,9 @@ def restamp(db: Connection, heads: list[Head]) -> None:
     db.head = heads[-1]
 
 
-def sealed(db: Connection, after: int = 0, until: int | None = None) -> Iterator[Sealed]:
-    """Records as a log stores them."""
-    last = db.one("SELECT max(id) FROM log") or 0 if until is None else until
-    for first in range(after, last, PAGE):
-        span = f"id > {first} AND id <= {min(first + PAGE, last)}"
-        yield from db.rows(f"SELECT id, tx, kind, body, salt, digest FROM log WHERE {span} ORDER BY id")
+def sealed(db: Connection) -> Iterator[Sealed]:
+    """All records, as a log stores them."""
+    return (row[:6] for page in pages(db) for row in page)
 
 
 def select(db: Connection, condition: str, parameters: Sequence[object] = ()) -> list[Record]:
