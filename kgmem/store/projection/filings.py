@@ -52,10 +52,11 @@ class Filings:
             return
         first = min(own.last_id for own in behind.values())
         parts = " UNION ALL ".join(_values(name, own.last_id) for name, own in behind.items())
+        # With its opening quote, a name would be tried at every quote of a body, which takes three times as long.
+        naming = " OR ".join(f"""contains(body, '{name}":')""" for name in behind)
         rows = db.rows(f"""
             WITH filed AS MATERIALIZED (
-                SELECT id, tx, kind, target, body FROM log
-                WHERE id > {first:d} AND regexp_matches(body, '"({"|".join(behind)})":'))
+                SELECT id, tx, kind, target, body FROM log WHERE id > {first:d} AND ({naming}))
             {parts} ORDER BY mark""")
         for name, value, ids, mark, tx, target in rows:
             if mark is None:
