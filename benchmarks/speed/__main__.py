@@ -75,10 +75,6 @@ def _facts(work: Path, size: int) -> Figures:
 def _stores(work: Path, kind: str, build: Callable[..., Figures], size: int) -> dict[str, Path]:
     """The release writes a store, and the checkout opens a copy, so that both search the same log."""
     stores = {name: work / f"{kind}-{size}-{name}" for name in _both(work)}
-    if size > search.REAL:  # Building a graph of this size takes so long that only the checkout has one.
-        if not stores["kgmem"].exists():
-            apart(build, work, stores["kgmem"], size)
-        return {"kgmem": stores["kgmem"]}
     if not stores["release"].exists():
         apart(build, work, stores["release"], size, release=work / "release")
     if not stores["kgmem"].exists():

@@ -70,7 +70,7 @@ class Postings:
         places, values = [_NONE], [_NONE]
         for segment in self._segments:
             starts, counts = segment.places(keys)
-            places.append(np.arange(len(keys)).repeat(counts := np.minimum(counts, most)))
+            places.append(np.arange(len(keys), dtype=np.int32).repeat(counts := np.minimum(counts, most)))
             values.append(segment.values[ranges(starts, counts)])
         return np.concatenate(places), np.concatenate(values)
 

@@ -45,7 +45,7 @@ class Sketches:
         """At least so many of some labels, given as `packed` gives them, that agree with a query most."""
         # All vectors have much the same share of their centre, so that share of the query tells none apart.
         centre = self._centre
-        heights = (query - centre * (query @ centre / max(centre @ centre, 1e-9))) @ self._planes
+        heights = (query - centre * (query @ centre / max(float(centre @ centre), 1e-9))) @ self._planes
         order = heights.argsort()
         # Those that it is farthest below are taken for as long as they beat the last of the others.
         below = np.count_nonzero(-heights[order[:_READ]] > heights[order[-_READ:]])

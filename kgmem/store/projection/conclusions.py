@@ -60,9 +60,11 @@ class Conclusions:
 
     def open_rows(self, slots: Collection[Slot], with_edges: Collection[Slot]) -> dict[Slot, Rows]:
         found: dict[Slot, Rows] = {}
-        columns = "id, valid_from, valid_to, value, disputed, claim, happened_to"
-        for subject, predicate, id, *row in self._open("versions", columns, slots):
-            found.setdefault(Slot(subject, predicate), {})[Version(*row)] = id
+        columns = "id, value_name, valid_from, valid_to, value, disputed, claim, happened_to"
+        for subject, predicate, id, name, *row in self._open("versions", columns, slots):
+            found.setdefault(Slot(subject, predicate), {})[version := Version(*row)] = id
+            if name is not None:  # A row that takes this one's place will need it.
+                self._names.setdefault(version.value, name)
         for subject, predicate, id, *row in self._open("edges", "id, later, relation, earlier", with_edges):
             found.setdefault(Slot(subject, predicate), {})[Edge(*row)] = id
         return found

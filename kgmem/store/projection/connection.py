@@ -17,6 +17,7 @@ Kept = TypeVar("Kept")
 
 _QUEUE_ROWS = 50_000
 _FEW = 8
+_BY_INDEX = 32  # subjects; the rows of more are quicker scanned for than fetched one by one
 _MANY = 2_000  # rows, for which arrays are worth the view that they need
 _DTYPES = {"BIGINT": "int64", "INTEGER": "int32", "DOUBLE": "float64", "BOOLEAN": "bool"}
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -44,9 +45,11 @@ def literal(item: str | int | float | None) -> str:
     return "'" + item.replace("'", "''") + "'"
 
 
-def by_subject(table: str, columns: str, subjects: Iterable[str], condition: str = "true") -> str:
-    """A query for some subjects' rows. The subject is tested on its own, since only then is its index used."""
+def by_subject(table: str, columns: str, subjects: Collection[str], condition: str = "true") -> str:
+    """A query for some subjects' rows. For a few the subject is tested alone, since only then is its index used."""
     found = f"SELECT * FROM {table} WHERE {among('subject', subjects)}"
+    if len(subjects) > _BY_INDEX:
+        found += f" AND ({condition})"
     return f"WITH found AS MATERIALIZED ({found}) SELECT {columns} FROM found WHERE {condition}"
 
 

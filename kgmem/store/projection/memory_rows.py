@@ -4,7 +4,7 @@ A memory is a message, the claim that stands for a version, or a repeat of it th
 """
 
 import json
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, Literal, NamedTuple
@@ -165,7 +165,7 @@ def decays(db: Connection, tx: int) -> list[Decay]:
     return [record for record in filings(db).changes(db, tx) if isinstance(record, Decay)]
 
 
-def filed_apart(db: Connection, subjects: Iterable[str]) -> dict[int, Claim]:
+def filed_apart(db: Connection, subjects: Collection[str]) -> dict[int, Claim]:
     """The claims about some subjects that were logged with a durability or a pin of their own."""
     sql = by_subject("log", "id, tx, kind, body", subjects, f"{_holds('durability')} OR {_holds('core')}")
     return {claim.id: claim for row in db.rows(sql) if isinstance(claim := codec.decode(*row), Claim)}

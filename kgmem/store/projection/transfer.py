@@ -1,6 +1,6 @@
 """What imports ask of the log, and moving a whole log from one database to another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from kgmem.core.errors import KgmemError
@@ -12,7 +12,7 @@ from kgmem.store.projection.connection import Connection, among, by_subject, con
 from kgmem.store.projection.replay import replay
 
 
-def claims_about(db: Connection, subjects: Iterable[str], predicates: Iterable[str]) -> list[Claim]:
+def claims_about(db: Connection, subjects: Collection[str], predicates: Iterable[str]) -> list[Claim]:
     """The claims of some subjects and predicates in order, retracted ones too."""
     rows = db.rows(by_subject("log", "id, tx, kind, body", subjects, among("predicate", predicates)))
     return [record for row in sorted(rows) if isinstance(record := codec.decode(*row), Claim)]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from kgmem.search.index import vectors as module
 from kgmem.search.index.nearest import Candidates
 from kgmem.search.index.postings import Postings
+from kgmem.search.index.products import dots
 from kgmem.search.index.vectors import Vectors
 
 
@@ -69,4 +70,29 @@ def test_sketches_tell_apart_vectors_that_all_point_much_one_way():
     matrix = unit(np.random.default_rng(0).normal(size=(5000, 32)) + 4)
     among = Candidates(filled(matrix, 2), np.ones(5000, bool))
     found = [np.isin(np.argsort(-(matrix @ query))[:10], among.nearest(query, 10)).mean() for query in matrix[:20]]
+    assert np.mean(found) >= 0.98
+
+
+@pytest.mark.parametrize(
+    ("lines", "others"), [(3, (5,)), (85, (700,)), (3000, (1,)), (1, (3000,)), (3000, ()), (0, (4,))]
+)
+def test_dots_in_tiles_are_the_whole_product(lines, others):
+    random = np.random.default_rng(0)
+    left, right = random.normal(size=(lines, 384)), random.normal(size=(*others, 384))
+    assert np.allclose(dots(left, right), left @ right.T)
+
+
+def test_what_sketches_find_does_not_depend_on_what_is_hidden():
+    matrix = unit(np.random.default_rng(0).normal(size=(20_000, 48)))
+    early = np.arange(4000) % 700 < 400
+    before = Candidates(filled(matrix[:4000], 1), early)
+    after = Candidates(filled(matrix, 3), np.concatenate([early, np.zeros(16_000, bool)]))
+    assert all((before.nearest(query, 10) == after.nearest(query, 10)).all() for query in matrix[:10])
+
+
+def test_a_few_scattered_runs_of_vectors_are_searched_as_well_as_all():
+    matrix = unit(np.random.default_rng(0).normal(size=(30_000, 16)))
+    labels = np.flatnonzero(allowed := np.arange(len(matrix)) % 3000 < 200)
+    among = Candidates(filled(matrix, 2), allowed)
+    found = [np.isin(labels[np.argsort(-(matrix[labels] @ q))[:10]], among.nearest(q, 10)).mean() for q in matrix[:20]]
     assert np.mean(found) >= 0.98
