@@ -13,9 +13,7 @@ class HeadStart:
     def __init__(self, embed: Callable[[Sequence[str]], Array], texts: Sequence[str]) -> None:
         self._embed, self._lock = embed, threading.Lock()
         self._waiting, self._taken, self._made = deque(texts), set[str](), dict[str, Array]()
-        self._threads = [
-            threading.Thread(target=self._work, name="kgmem embedding", daemon=True) for _ in texts[:CORES]
-        ]
+        self._threads = [threading.Thread(target=self._work, name="kgmem embedding") for _ in texts[:CORES]]
         for thread in self._threads:
             thread.start()
 
@@ -35,7 +33,7 @@ class HeadStart:
 
     def _next(self) -> str | None:
         with self._lock:
-            if not self._waiting:
+            if not self._waiting or not threading.main_thread().is_alive():  # The process must not wait to end.
                 return None
             self._taken.add(text := self._waiting.popleft())
             return text

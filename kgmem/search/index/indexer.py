@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +80,7 @@ class Indexer:
             labels = self.corpus.label_numbers.first(np.array([key_of(text) for text in texts], np.int64))
             if not self._head_start:
                 new = [text for text, label in zip(texts, labels.tolist(), strict=True) if label < 0]
-                self._head_start = HeadStart(partial(unit_vectors, self.embedder), new)
+                self._head_start = HeadStart(self.embed, new)
 
     def finish_head_start(self, wanted: Sequence[str] = ()) -> dict[str, Array]:
         with self.lock:
