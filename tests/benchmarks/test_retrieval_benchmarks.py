@@ -1,10 +1,12 @@
 import json
 import lzma
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from benchmarks import joins
-from benchmarks.beam.__main__ import main as beam
 from benchmarks.beam.cases import beam_case
 from benchmarks.locomo.__main__ import main as locomo
 from benchmarks.longmemeval.__main__ import main as longmemeval
@@ -86,7 +88,7 @@ def test_locomo_leaves_out_what_has_no_evidence(tmp_path, capsys):
     assert "| kgmem | 1 | 100.0" in capsys.readouterr().out
 
 
-def test_beam_scores_an_update_by_its_later_word(tmp_path, capsys):
+def test_beam_scores_an_update_by_its_later_word(tmp_path):
     def batch(number, day, text):
         turn = {"role": "user", "id": number, "time_anchor": f"March-{day}-2024", "content": f"{text} ->-> 1,{number}"}
         return {"batch_number": number, "time_anchor": None, "turns": [[turn]]}
@@ -97,8 +99,9 @@ def test_beam_scores_an_update_by_its_later_word(tmp_path, capsys):
     item = {"name": "c", "chat": chat, "probing_questions": {"knowledge_update": [asked], "abstention": [{}]}}
     first, second = beam_case(item).messages
     assert (first.text, first.said < second.said) == ("stamp album: 45 stamps so far", True)
-    beam([*arguments(tmp_path, [item]), "--parts"])
-    assert "| tuned on | 1 | 100.0 (21–100) | 100.0 (21–100) |  |  |" in capsys.readouterr().out
+    command = [sys.executable, "-m", "benchmarks.beam", *arguments(tmp_path, [item]), "--parts"]
+    printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
+    assert "| tuned on | 1 | 100.0 (21–100) | 100.0 (21–100) |  |  |" in printed
 
 
 def test_joins_asks_through_the_middle_entity(tmp_path, capsys):
