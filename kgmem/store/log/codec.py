@@ -73,11 +73,11 @@ def decode(id: int, tx: int, kind: str, body: str) -> Record:
 
 def lookups(record: Record) -> Lookups:
     """The columns by which a record is found: subject, predicate, object, target, source and given."""
+    if isinstance(record, Claim):
+        entity = value.key if (value := record.value) and value.key[0] == ENTITY else None
+        key = record.subject.key if record.subject else f"#{record.id}"
+        return key, record.predicate or "", entity, record.sentence, record.details.source, None
     match record:
-        case Claim(subject=subject, value=value):
-            entity = value.key if value and value.is_entity else None
-            key = subject.key if subject else f"#{record.id}"
-            return key, record.predicate or "", entity, record.sentence, record.details.source, None
         case Source():
             return None, None, None, None, record.details.source, record.given
         case Sentence() | Reading():
@@ -107,15 +107,18 @@ def _encode_assertion(claim: Claim, subject: Value, predicate: str, value: Value
         source = "" if details.source is None else f'"source":{_quoted(details.source)}'
         if members := ",".join(filter(None, (before, source, after))):
             filed = f'"details":{{{members}}},'
-    end = "" if when.end == FOREVER else f'"end":{when.end:d},'
-    dates = ""
-    if period:
-        dates = f',"period":[{period.start:d},{period.end:d},{_quoted(period.precision)},{period.offset:d}]'
+    dates = period and (period.start, period.end, period.precision, period.offset)
     return (
-        f'{{{filed}"predicate":{_quoted(predicate)},"said":{claim.said:d},'
-        f'"subject":{_quoted(_write_value(subject))},"value":{_quoted(_write_value(value))},'
-        f'"when":{{{end}"form":{_quoted(when.form)}{dates}}}}}'
+        f'{{{filed}"predicate":{_quoted(predicate)},"said":{claim.said:d},"subject":{_quoted(_write_value(subject))},'
+        f'"value":{_quoted(_write_value(value))},"when":{_when_text(when.form, dates, when.end)}}}'
     )
+
+
+@lru_cache(maxsize=16384)
+def _when_text(form: str, dates: tuple[int, int, str, int] | None, end: int) -> str:
+    until = "" if end == FOREVER else f'"end":{end:d},'
+    period = f',"period":[{dates[0]:d},{dates[1]:d},{_quoted(dates[2])},{dates[3]:d}]' if dates else ""
+    return f'{{{until}"form":{_quoted(form)}{period}}}'
 
 
 @lru_cache(maxsize=256)
@@ -136,7 +139,7 @@ def _fields(item: Record | Details) -> dict[str, Any]:
 
 
 def _write_value(value: Value) -> str:
-    return ENTITY + value.text if value.is_entity else value.key
+    return ENTITY + value.text if value.key[0] == ENTITY else value.key
 
 
 @lru_cache(maxsize=65536)

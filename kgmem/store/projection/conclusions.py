@@ -21,10 +21,10 @@ _MANY_LOOK_UPS, _FEW_NAMES = 32, 100_000
 class Conclusions:
     """It looks up only what the projector does not hold, and so has not queued."""
 
-    def __init__(self, db: Connection) -> None:
+    def __init__(self, db: Connection, is_empty: bool) -> None:
         self._db = db
         self._names: dict[str, str | None] = {}
-        self._look_ups, self._has_all_names = 0, False
+        self._look_ups, self._has_all_names = 0, is_empty
         self._opened: dict[str, list[Row]] = {"versions": [], "edges": []}
         self._last_ids = {table: db.one(f"SELECT max(id) FROM {table}") or 0 for table in ("versions", "edges")}
 
@@ -54,9 +54,11 @@ class Conclusions:
         self._db.insert("entities", ((key, name, tx) for key, name in new.items()))
         return set(new)
 
-    def forget_names(self) -> None:
-        self._names.clear()
-        self._look_ups, self._has_all_names = 0, False
+    def trim(self) -> None:
+        """No row may be waiting to be written."""
+        if len(self._names) > 2 * _FEW_NAMES:
+            self._names.clear()
+            self._look_ups, self._has_all_names = 0, False
 
     def open_rows(self, slots: Collection[Slot], with_edges: Collection[Slot]) -> dict[Slot, Rows]:
         found: dict[Slot, Rows] = {}

@@ -75,7 +75,7 @@ def append(db: Connection, entry: Head, records: Sequence[Record]) -> Logged:
         sealed = chain.seal(page := records[first : first + PAGE])
         db.insert("log", (row + codec.lookups(record) for row, record in zip(sealed, page, strict=True)))
         digests += (row[5] for row in sealed)
-        pages.append(marshal.dumps(sealed))
+        pages.append(marshal.dumps(sealed, 2))
     db.head = chain.linked(previous, entry, digests)
     db.insert("transactions", [db.head])
     return Logged(db.head, pages)

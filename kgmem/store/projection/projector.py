@@ -38,7 +38,7 @@ class Projector:
     def __init__(self, db: Connection, catalog: Catalog, tx: int) -> None:
         """Take up a collection whose rows are right as of a transaction."""
         self._db, self._tx = db, tx
-        self._conclusions = Conclusions(db)
+        self._conclusions = Conclusions(db, is_empty=tx < 0 and not db.one("SELECT true FROM entities LIMIT 1"))
         self._slots: dict[Slot, tuple[Timeline, Rows]] = {}
         self._weight, self._holds_all = 0, tx < 0
         self._fetched: dict[int, Record] = {}
@@ -111,7 +111,7 @@ class Projector:
             large = [(slot, kept) for slot, kept in reversed(self._slots.items()) if len(kept[0].claims) >= _LARGE_SLOT]
             sizes = accumulate(len(kept[0].claims) for _, kept in large)
             self._slots = dict(entry for entry, size in zip(large, sizes, strict=True) if size <= _CACHED_IN_LARGE)
-            self._conclusions.forget_names()
+            self._conclusions.trim()
             self._weight = 0
 
     def _fetch(self, records: Sequence[Record]) -> None:
@@ -283,7 +283,7 @@ class Projector:
         return self._slots[slot]
 
     def _evidence(self, claims: Iterable[Claim]) -> list[Evidence]:
-        root = self.relations.catalog.root
+        root = catalog.root if (catalog := self.relations.catalog).merges else str
         return [Evidence(claim, root(claim.value.key) if claim.value else None) for claim in claims]
 
 
