@@ -35,7 +35,7 @@ class Outbox:
 
     def begin(self, db: Connection) -> None:
         self._began, self._before, self.is_anew = time.monotonic(), log_copy.head(db), False
-        self._starter = [] if db.tip.exists else list(log_copy.sealed(db))
+        self._starter = [] if db.tip.exists else _all_records(db)
         self._entries, self._clock = [], None
 
     def add(self, logged: Logged, clock: Callable[[], int] | None) -> None:
@@ -82,3 +82,8 @@ class Outbox:
             head = logged.head._replace(recorded=max(logged.head.recorded, now, previous.recorded + 1), clock=now)
             previous = logged.head = chain.linked(previous, head, (record[5] for record in logged.sealed()))
         log_copy.restamp(db, [logged.head for logged in self._entries])
+
+
+def _all_records(db: Connection) -> list[Sealed]:
+    waiting = db.unwritten(0)
+    return [row[:6] for row in waiting.inserts["log"]] if waiting else list(log_copy.sealed(db))

@@ -22,6 +22,9 @@ class Cursor(Connection):
     def native(self) -> "duckdb.DuckDBPyConnection":
         return self.opened()
 
+    def unwritten(self, after: int) -> Queue | None:
+        return self.tables.waiting_after(after, self)
+
     def opened(self) -> "duckdb.DuckDBPyConnection":
         if not self._native:
             name = self.tables.attached()  # which may open this very cursor
@@ -40,9 +43,6 @@ class Reader(Cursor):
         if not self.has_begun:
             self.tables.begin(self)
         return self.opened()
-
-    def unwritten(self, after: int) -> Queue | None:
-        return self.tables.waiting_after(after, self)
 
     def begin(self) -> None:
         self.end()

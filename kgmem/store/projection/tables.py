@@ -82,8 +82,8 @@ class Tables:
                 self.settle()
                 db.begin()
 
-    def waiting_after(self, id: int, db: Reader) -> Queue | None:
-        """The rows that wait, if a reader sees just these of all that was logged after a record."""
+    def waiting_after(self, id: int, db: Cursor) -> Queue | None:
+        """The rows that wait, if a connection sees just these of all that was logged after a record."""
         with self._lock:
             logged = self._waiting.inserts.get("log")
             if db.head is not self.head or not logged or logged[0][0] > id + 1:
