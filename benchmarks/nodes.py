@@ -68,8 +68,8 @@ def measure(nodes: int, sticky: bool, options: argparse.Namespace) -> int:
         load = Load(ports, names, options.clients, options.seconds)
         calls = (
             lambda client: client.recall("When was I in Oslo?"),
-            load.write,
             lambda client: (client.ingest(f"My seat is {uuid.uuid4().hex}."), client.recall("Which is my seat?")),
+            load.write,  # Last, since the next recall would have to embed all that it wrote.
         )
         rates = [f"{load.rate(call, sticky):.0f}" for call in calls]
         missing = load.missing()
@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("--collections", type=int, default=8)
     parser.add_argument("--seconds", type=float, default=15, help="for each kind of call")
     options = parser.parse_args()
-    print("| Nodes | Routing | Recalls/s | Asserts/s | Turns (ingest, recall)/s | Missing |\n" + "|---" * 6 + "|")
+    print("| Nodes | Routing | Recalls/s | Turns (ingest, recall)/s | Asserts/s | Missing |\n" + "|---" * 6 + "|")
     if sum(measure(nodes, sticky, options) for nodes, sticky in ((1, True), (2, True), (2, False))):
         raise SystemExit("A node lacks an acknowledged write.")
 
