@@ -109,7 +109,7 @@ def test_collections_opened_one_after_another_share_an_engine_until_their_parent
         engine, used = memory._parts.database.engine, []
         for name in ("ana", "bob"):
             with memory.collection(name) as tenant:
-                note(tenant, name)
+                note(tenant, name), tenant.entities()
             used.append(engine._native)
         assert used[0] is used[1] is not None
         assert not used[0].execute("FROM duckdb_databases() WHERE database_name LIKE 'projection%'").fetchall()
