@@ -174,7 +174,7 @@ class Searcher:
         indexer.link(len(corpus.vectors.labels))
         with self._lock:
             if self._database.exists:
-                self._database.log.adopt(indexer.embedder.name)
+                self._database.adopt(indexer.embedder.name)
             self._use(indexer)
             indexer.save()
         return done

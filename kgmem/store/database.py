@@ -10,6 +10,7 @@ from pathlib import Path
 
 from kgmem.core import limits
 from kgmem.core.errors import KgmemError, StoreError
+from kgmem.core.periods import Clock
 from kgmem.core.records import Record
 from kgmem.store.deadlines import Limit, limit_in_force, watch
 from kgmem.store.deadlines import cancel_reads as cancel_reads
@@ -37,6 +38,7 @@ class _Held(threading.local):
     is_writing = False
     looks_once = False
     tip: Tip | None = None  # what that one look saw
+    instant: int | None = None  # and when
 
 
 class Database:
@@ -55,6 +57,7 @@ class Database:
         self._held, self._starting = _Held(), threading.RLock()
         self._opened: Follower | None = None
         self._pid = self.engine.pid
+        self._adopted: str | None = None  # a model that this process moved the collection to, perhaps after a look
 
     @property
     def log(self) -> Log:
@@ -78,7 +81,8 @@ class Database:
             return
         limit, tables, failed = limit_in_force(self._query_timeout), None, True
         try:
-            tables, db = self._follower.lend(held.tip)
+            is_good = held.tip and self._adopted in (None, held.tip.embedder)
+            tables, db = self._follower.lend(held.tip if is_good else None)
             try:
                 held.db, held.tip = db, db.tip if held.looks_once else None
                 watch.begin(db, limit, reading=True)
@@ -96,7 +100,7 @@ class Database:
     def looking_once(self) -> Iterator[None]:
         """For the reads of one call. Only the first asks the log how it stands, which may cost a round trip."""
         try:
-            self._held.looks_once, self._held.tip = True, None
+            self._held.looks_once, self._held.tip, self._held.instant = True, None, None
             yield
         finally:
             self.look_again()
@@ -104,6 +108,12 @@ class Database:
     def look_again(self) -> None:
         """Have every read ask the log from here on."""
         self._held.looks_once, self._held.tip = False, None
+
+    def instant(self, clock: Clock) -> int:
+        """The time of a read. Reads that share a look share this, or one would be dated after writes that it lacks."""
+        if not (held := self._held).looks_once or held.instant is None:
+            held.instant = clock()
+        return held.instant
 
     @contextmanager
     def holding(self) -> Iterator[Tip]:
@@ -180,6 +190,10 @@ class Database:
     def add_vectors(self, model: str, vectors: Sequence[Vector], seen: Tip) -> None:
         """Store vectors, unless there has been an erasure since their texts were read. It waits for no writer."""
         self.log.add_vectors(model, vectors, seen)
+
+    def adopt(self, model: str) -> None:
+        self.log.adopt(model)
+        self._adopted = model
 
     def drop(self) -> None:
         """Delete the collection: its log, and all that this machine has made from it."""

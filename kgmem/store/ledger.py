@@ -33,7 +33,7 @@ class Ledger:
 
     def now(self, db: Connection) -> int:
         """The present, which a clock that steps back cannot put before the last write."""
-        return max(self.clock(), log_copy.head(db).recorded)
+        return max(self.database.instant(self.clock), log_copy.head(db).recorded)
 
     def erasure_entry(self, db: Connection) -> log_copy.Head:
         """The transaction of an erasure's receipt, but for its `last_id` and hash."""

@@ -1,9 +1,11 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 from kgmem import Entity, Memory
+from kgmem.language.console import Console
 from kgmem.store.projection import feed, log_copy
 from kgmem.store.projection.engine import Engine
 from tests.faults.children import note, notes
@@ -59,3 +61,27 @@ def test_a_call_asks_the_log_once(memory, monkeypatch, verb):
     log, asked = memory._parts.database.log, []
     monkeypatch.setattr(log, "tip", lambda tip=log.tip: asked.append(1) or tip())
     assert getattr(memory, verb)("find @Ana lives_in ?where" if verb == "query" else "Ana") and len(asked) == 1
+
+
+def test_a_query_is_dated_before_a_write_that_it_does_not_see(tmp_path, monkeypatch):
+    with Memory(tmp_path) as memory, Memory(tmp_path) as other:
+        memory.query("assert @Ana likes @tea")
+        check = Console._check
+
+        def slowly(console, *arguments):
+            monkeypatch.undo()
+            other.query("assert @Ana likes @figs")
+            check(console, *arguments)
+
+        monkeypatch.setattr(Console, "_check", slowly)
+        answer = memory.query("find @Ana likes ?what")
+        assert memory.query("find @Ana likes ?what", known_at=answer.known_at).rows == answer.rows
+
+
+def test_a_search_follows_a_change_of_model_that_came_after_its_look(memory, embedder):
+    memory.ingest("Ana lives in Lisbon.")
+    other = SimpleNamespace(name="other", embed=embedder.embed)
+    with memory._parts.database.looking_once(), ThreadPoolExecutor(1) as thread:
+        snapshot = memory.at()
+        thread.submit(memory.reembed, other).result()
+        assert snapshot.search("Lisbon")
