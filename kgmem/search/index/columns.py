@@ -51,7 +51,7 @@ def run_sums(lines: Array, starts: Array) -> Array:
 
 
 def distinct(items: Array) -> Array:
-    """As `np.unique`, which takes three times as long over a few."""
+    """As `np.unique`, without its fixed cost."""
     ordered = np.sort(items)
     kept: Array = ordered[firsts(ordered)]
     return kept
