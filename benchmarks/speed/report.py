@@ -40,16 +40,16 @@ def _ratio(first: Figures, second: Figures | None) -> str:
 
 
 def _pair(both: Figures, cell: Callable[[Figures], str]) -> tuple[str, str]:
-    return cell(both["kgmem"]), cell(both["release"]) if "release" in both else ""
+    return cell(both["kgmem"]), cell(both["release"])
 
 
 def _search(stores: list[tuple[str, Figures]]) -> Iterator[Row]:
     for store, both in stores:
-        own, old = both["kgmem"], both.get("release")
+        own, old = both["kgmem"], both["release"]
         for at, share in enumerate(share for share in SHARES if share in own):
             recall = f"{own[share]['recall']:.3f}" if "recall" in own[share] else ""
             ours = _ms(own[share]), _ms(own[share]["p99"]), _ratio(own[share], own.get("floor")), recall
-            theirs = (_ms(old[share]), _ratio(old[share], old.get("floor"))) if old else ("", "")
+            theirs = _ms(old[share]), _ratio(old[share], old.get("floor"))
             yield "" if at else store, SHARES[share], *ours, *theirs
 
 

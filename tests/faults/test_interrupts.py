@@ -14,7 +14,16 @@ from kgmem.store.database import cancel_reads, time_limit
 from tests.faults.children import note, notes
 from tests.store.inspection import problems
 
-LOCKING = ("database.py", "follower.py", "tables.py", "locking.py", "interrupts.py", "contextlib.py", "filelock")
+LOCKING = (
+    "database.py",
+    "follower.py",
+    "tables.py",
+    "cursors.py",
+    "locking.py",
+    "interrupts.py",
+    "contextlib.py",
+    "filelock",
+)
 
 
 def points(action, files, strike=None):

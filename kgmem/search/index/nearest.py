@@ -56,7 +56,7 @@ class Candidates:
             found = found[found < len(self._allowed)]
             found = found[self._allowed[found]]
             if len(found) >= count:
-                return np.concatenate([found[:count], self._unlinked._from_sketches(query, count)])
+                return np.concatenate([found[:count], self._from_unlinked(query, count)])
         return np.zeros(0, np.int64)
 
     @cached_property
@@ -67,8 +67,9 @@ class Candidates:
     def _packed(self) -> Array:
         return packed(self._allowed)
 
-    @property
-    def _unlinked(self) -> "Candidates":
-        are_all_linked = self._vectors.linked == self._vectors.count
-        allowed = self._allowed[: 0 if are_all_linked else None]
-        return Candidates(self._vectors, allowed & ~self._vectors.labels.linked[: len(allowed)])
+    def _from_unlinked(self, query: Array, count: int) -> Array:
+        """Labels that the nearest of those which the graph lacks are among."""
+        if self._vectors.linked == self._vectors.count:
+            return np.zeros(0, np.int64)
+        unlinked = self._allowed & ~self._vectors.labels.linked[: len(self._allowed)]
+        return Candidates(self._vectors, unlinked)._from_sketches(query, count)

@@ -74,7 +74,7 @@ def decode(id: int, tx: int, kind: str, body: str) -> Record:
 def lookups(record: Record) -> Lookups:
     """The columns by which a record is found: subject, predicate, object, target, source and given."""
     if isinstance(record, Claim):
-        entity = value.key if (value := record.value) and value.key[0] == ENTITY else None
+        entity = value.key if (value := record.value) and value.is_entity else None
         key = record.subject.key if record.subject else f"#{record.id}"
         return key, record.predicate or "", entity, record.sentence, record.details.source, None
     match record:
@@ -139,7 +139,7 @@ def _fields(item: Record | Details) -> dict[str, Any]:
 
 
 def _write_value(value: Value) -> str:
-    return ENTITY + value.text if value.key[0] == ENTITY else value.key
+    return ENTITY + value.text if value.is_entity else value.key
 
 
 @lru_cache(maxsize=65536)

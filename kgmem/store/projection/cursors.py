@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from kgmem.store.interrupts import undisturbed
-from kgmem.store.log.protocol import Head
 from kgmem.store.projection.connection import Connection, Parameters, Queue, Row
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ class Cursor(Connection):
 class Reader(Cursor):
     """It sees one state, in a DuckDB transaction that begins with its first statement or before the next commit."""
 
-    at: Head | None = None  # the state of the transaction that it has, or was in the middle of beginning
+    _may_be_open = False  # its transaction: Ctrl-C can strike before `has_begun` is set
     epoch = 0
 
     @property
@@ -46,13 +45,13 @@ class Reader(Cursor):
 
     def begin(self) -> None:
         self.end()
-        native, self.at = self.opened(), self.head
+        native, self._may_be_open = self.opened(), True
         native.execute("BEGIN; FROM transactions LIMIT 0")  # A transaction's view is fixed by its first read.
         self.has_begun = True
 
     def end(self) -> None:
-        if self.at is not None:
-            self.at, self.has_begun = None, False
+        if self._may_be_open:
+            self._may_be_open = self.has_begun = False
             with suppress(Exception):
                 self.opened().execute("ROLLBACK")
 

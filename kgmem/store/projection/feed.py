@@ -8,7 +8,7 @@ from kgmem.core.records import Record
 from kgmem.store.log import codec
 from kgmem.store.log.protocol import Head
 from kgmem.store.projection import log_copy
-from kgmem.store.projection.connection import Connection, Row
+from kgmem.store.projection.connection import Connection, Queue, Row
 from kgmem.store.projection.versions import Held
 
 _COLUMNS = "subject, predicate, id, claim, valid_from, valid_to, happened_to, disputed, precision, tx_from"
@@ -28,8 +28,7 @@ def versions_opened(db: Connection, seen: Head) -> Iterator[list[Row]]:
     """Pages of (subject, predicate, id, claim, start, end, happened to, disputed, precision, tx from, tx to)."""
     if waiting := db.unwritten(seen.last_id):
         ends = waiting.closings.get("versions", {})
-        opened = (held for held in map(Held._make, waiting.inserts.get("versions", ())) if held.tx_from > seen.tx)
-        if page := [(*_cells(held), ends.get(held.id, held.tx_to)) for held in opened]:
+        if page := [(*_cells(held), ends.get(held.id, held.tx_to)) for held in _opened(waiting, seen)]:
             yield page
         return
     after = 0
@@ -46,7 +45,11 @@ def versions_opened(db: Connection, seen: Head) -> Iterator[list[Row]]:
 def versions_closed(db: Connection, seen: Head) -> list[Row]:
     """The id and `tx_to` of the versions that were open at a transaction and are closed now."""
     if waiting := db.unwritten(seen.last_id):
-        later = {held.id for held in map(Held._make, waiting.inserts.get("versions", ())) if held.tx_from > seen.tx}
+        later = {held.id for held in _opened(waiting, seen)}
         return [(id, tx) for id, tx in waiting.closings.get("versions", {}).items() if tx > seen.tx and id not in later]
     were_open = f"tx_from <= {seen.tx} AND tx_to > {seen.tx}"
     return db.rows(f"SELECT id, tx_to FROM versions WHERE {were_open} AND tx_to < {FOREVER}")
+
+
+def _opened(waiting: Queue, seen: Head) -> Iterator[Held]:
+    return (held for held in map(Held._make, waiting.inserts.get("versions", ())) if held.tx_from > seen.tx)

@@ -94,7 +94,7 @@ def restamp(db: Connection, heads: list[Head]) -> None:
 
 def sealed(db: Connection) -> Iterator[Sealed]:
     """All records, as a log stores them."""
-    return (row[:6] for page in pages(db) for row in page)
+    return (row for page in pages(db, columns="id, tx, kind, body, salt, digest") for row in page)
 
 
 def select(db: Connection, condition: str, parameters: Sequence[object] = ()) -> list[Record]:
@@ -110,10 +110,10 @@ def records(db: Connection, ids: Iterable[int]) -> dict[int, Record]:
     return {r.id: r for r in select(db, f"id BETWEEN {min(wanted)} AND {max(wanted)} AND {among('id', wanted)}")}
 
 
-def pages(db: Connection, after: int = 0) -> Iterator[list[Row]]:
+def pages(db: Connection, after: int = 0, columns: str = "*") -> Iterator[list[Row]]:
     """The rows of `log` in order, a page at a time."""
     for first in range(after + 1, (db.one("SELECT max(id) FROM log") or 0) + 1, PAGE):
-        yield db.rows(f"SELECT * FROM log WHERE id >= {first} AND id < {first + PAGE} ORDER BY id")
+        yield db.rows(f"SELECT {columns} FROM log WHERE id >= {first} AND id < {first + PAGE} ORDER BY id")
 
 
 def about(db: Connection, kind: str, targets: Iterable[int], tx: int = FOREVER) -> list[Record]:

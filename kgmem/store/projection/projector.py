@@ -283,7 +283,7 @@ class Projector:
         return self._slots[slot]
 
     def _evidence(self, claims: Iterable[Claim]) -> list[Evidence]:
-        root = catalog.root if (catalog := self.relations.catalog).merges else str
+        root = self.relations.catalog.root
         return [Evidence(claim, root(claim.value.key) if claim.value else None) for claim in claims]
 
 

@@ -1,7 +1,7 @@
 """A projection's tables while a process uses them: one writer, and readers that do not wait for it.
 
 The rows of small writes wait in a queue until a statement needs them, so a small collection that is only searched
-never reaches DuckDB.
+seldom reaches DuckDB.
 """
 
 import threading
